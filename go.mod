@@ -1,0 +1,12 @@
+module github.com/redkit/redkit
+
+go 1.26.0
+
+require (
+	github.com/cespare/xxhash/v2 v2.3.0
+	github.com/google/btree v1.1.3
+	github.com/stretchr/testify v1.12.1
+	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
+)
+
+require go.yaml.in/yaml/v3 v3.0.5 // indirect
