@@ -1,0 +1,145 @@
+package dict
+
+import (
+	"math/bits"
+
+	"github.com/redkit/redkit/internal/alloc"
+)
+
+const (
+	sparse       = 8 // the array shrinks at load 1/sparse
+	shrinkFactor = 4
+	heldFactor   = 5 // how much further the load may go while resizing is held back
+
+	// The chains that one step moves. A shrinking step is a multiple of
+	// shrinkFactor, so a step fills whole chains that no reader can see yet.
+	growStep   = 4
+	shrinkStep = 32
+)
+
+// Hold holds resizing back, or allows it again. A held table still finishes the
+// rehash that it is in, and resizes anyway at five times the usual load.
+func (t *Table[E]) Hold(held bool) { t.held = held }
+
+// Growth returns the bytes that the next insertion allocates for a larger array
+// unless resizing is held back, or 0 when none is due.
+func (t *Table[E]) Growth() int {
+	a := t.array.Load()
+	if a == nil || a.next != nil || t.len < len(a.chains)*bucketSlots {
+		return 0
+	}
+	return arraySize[E](2 * len(a.chains))
+}
+
+// Chains returns the number of chains that the table has once it has finished rehashing.
+func (t *Table[E]) Chains() int {
+	a := t.array.Load()
+	if a == nil {
+		return 0
+	}
+	if a.next != nil {
+		a = a.next
+	}
+	return len(a.chains)
+}
+
+// Reserve sizes an empty table for n elements. It does nothing to any other.
+func (t *Table[E]) Reserve(n int) {
+	if t.len > 0 || n <= 0 {
+		return
+	}
+	chains := 1 << bits.Len(uint((n-1)/bucketSlots))
+	t.array.Store(newArray[E](chains))
+	t.heap = arraySize[E](chains)
+}
+
+// Rehashing reports whether the table has two arrays.
+func (t *Table[E]) Rehashing() bool {
+	a := t.array.Load()
+	return a != nil && a.next != nil
+}
+
+// Rehash does one bounded step of resizing, as every write does, and reports
+// whether there was anything to do. An owner with idle time calls it until it
+// returns false, which frees the old array sooner.
+func (t *Table[E]) Rehash() bool {
+	a := t.array.Load()
+	if a == nil {
+		return false
+	}
+	if a.next == nil {
+		if t.len == 0 {
+			t.Clear()
+			return true
+		}
+		chains := t.wantedChains(len(a.chains))
+		if chains == len(a.chains) {
+			return false
+		}
+		a.next = newArray[E](chains)
+		t.heap += arraySize[E](chains)
+	}
+	t.moveChains(a)
+	return true
+}
+
+func (t *Table[E]) wantedChains(chains int) int {
+	factor := int64(1)
+	if t.held {
+		factor = heldFactor
+	}
+	n, slots := int64(t.len), int64(chains)*bucketSlots
+	switch {
+	case n >= slots*factor:
+		return 2 * chains
+	case n*sparse*factor <= slots:
+		return max(1, chains/shrinkFactor)
+	}
+	return chains
+}
+
+func (t *Table[E]) moveChains(a *array[E]) {
+	step := growStep
+	if len(a.next.chains) < len(a.chains) {
+		step = shrinkStep
+	}
+	from := int(a.moved.Load())
+	to := min(from+step, len(a.chains))
+	for i := from; i < to; i++ {
+		for b := &a.chains[i]; b != nil; b = b.next {
+			// Hashing first lets the cache misses of a bucket's elements overlap.
+			var hashes [bucketSlots]uint64
+			n := b.len()
+			for slot := range n {
+				hashes[slot] = t.hash(&b.slots[slot])
+			}
+			for slot := range n {
+				t.place(a.next, hashes[slot], b.slots[slot], false)
+			}
+		}
+	}
+	a.moved.Store(uint64(to))
+	t.noteMove()
+	for i := from; i < to; i++ {
+		t.erase(&a.chains[i])
+	}
+	if to == len(a.chains) {
+		t.array.Store(a.next)
+		t.heap -= arraySize[E](len(a.chains))
+	}
+}
+
+// erase empties a chain that has moved, so that it keeps nothing alive.
+func (t *Table[E]) erase(head *bucket[E]) {
+	if head.next != nil {
+		for b := head.next; b != nil; b = b.next {
+			t.heap -= alloc.Of[bucket[E]]()
+		}
+		store(&head.next, nil, t.shared)
+	}
+	var zero E
+	for slot := range head.len() {
+		store(&head.slots[slot], zero, t.shared)
+	}
+	head.setTags(0, t.shared)
+}
