@@ -1,0 +1,80 @@
+package number
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+)
+
+// MaxFloatLen is the most bytes that [AppendFloat] appends.
+const MaxFloatLen = 25
+
+// ParseFloat reads a score: a decimal or hexadecimal number, "inf" or
+// "infinity", with an optional sign. It refuses NaN, spaces, underscores, and
+// numbers that overflow to infinity or underflow to zero.
+func ParseFloat(s string) (float64, bool) {
+	if n, ok := ParseInt(s); ok {
+		return float64(n), true
+	}
+	var l literal
+	if !l.scan(s) {
+		return 0, false
+	}
+	if l.hex && l.exponent == "" {
+		s += "p0" // optional in C, required in Go
+	}
+	f, err := strconv.ParseFloat(s, 64)
+	if err != nil || f == 0 && !l.isZero() {
+		return 0, false
+	}
+	return f, true
+}
+
+// AppendFloat appends the text of a score, which [ParseFloat] reads back as an
+// equal number. Both zeros are "0".
+//
+// The digits are the fewest that identify f. Redis's are too, except for about
+// one number in a thousand, where its faster search settles for other digits
+// of the same value.
+func AppendFloat(dst []byte, f float64) []byte {
+	switch {
+	case math.Abs(f) <= 1<<62 && f == math.Trunc(f):
+		return strconv.AppendInt(dst, int64(f), 10)
+	case math.IsInf(f, 1):
+		return append(dst, "inf"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-inf"...)
+	case math.IsNaN(f):
+		return append(dst, "nan"...)
+	case f < 0:
+		dst, f = append(dst, '-'), -f
+	}
+
+	var buf [MaxFloatLen]byte
+	text := strconv.AppendFloat(buf[:0], f, 'e', -1, 64) // d.ddde+dd
+	marker := bytes.LastIndexByte(text, 'e')
+	exponent, _ := strconv.Atoi(string(text[marker+1:]))
+	first, rest := text[0], text[min(2, marker):marker]
+	decimals := len(rest) - exponent // negative when zeros follow the digits
+
+	const zeros = "0000000"
+	switch {
+	case decimals < -len(zeros), decimals >= 7 && (exponent < -3 || exponent > 3):
+		dst = append(dst, text[:marker+2]...)
+		return append(dst, bytes.TrimPrefix(text[marker+2:], []byte("0"))...)
+	case decimals <= 0:
+		dst = append(append(dst, first), rest...)
+		return append(dst, zeros[:-decimals]...)
+	case exponent < 0:
+		dst = append(append(dst, "0."...), zeros[:-exponent-1]...)
+		return append(append(dst, first), rest...)
+	}
+	dst = append(append(dst, first), rest[:exponent]...)
+	return append(append(dst, '.'), rest[exponent:]...)
+}
+
+// FormatFloat returns the text that [AppendFloat] appends.
+func FormatFloat(f float64) string {
+	var buf [MaxFloatLen]byte
+	return string(AppendFloat(buf[:0], f))
+}
