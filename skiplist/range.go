@@ -1,0 +1,123 @@
+package skiplist
+
+import (
+	"iter"
+	"math"
+)
+
+// A ScoreRange is the scores from Min to Max. Either may be infinite. A range
+// whose ends are crossed, or that has a NaN end, is empty.
+type ScoreRange struct {
+	Min, Max               float64
+	ExcludeMin, ExcludeMax bool
+}
+
+// Contains reports whether score is in r.
+func (r ScoreRange) Contains(score float64) bool {
+	return (score > r.Min || score == r.Min && !r.ExcludeMin) &&
+		(score < r.Max || score == r.Max && !r.ExcludeMax)
+}
+
+// A BoundKind says how a [Bound] limits a range.
+type BoundKind uint8
+
+// The kinds of bound, with the way that Redis spells each.
+const (
+	Inclusive BoundKind = iota // [member
+	Exclusive                  // (member
+	Lowest                     // -, before every member
+	Highest                    // +, after every member
+)
+
+// A Bound is one end of a [MemberRange]. Lowest and Highest ignore Member.
+type Bound[M any] struct {
+	Member M
+	Kind   BoundKind
+}
+
+// A MemberRange is the members from Min to Max. It is empty if they are crossed.
+type MemberRange[M any] struct {
+	Min, Max Bound[M]
+}
+
+// Ranks resolves r to ranks [lo, hi) in any sorted sequence of n members.
+// count must return how many of them are below limit, or also equal to it.
+func (r MemberRange[M]) Ranks(n int, count func(limit M, orEqual bool) int) (lo, hi int) {
+	rank := func(b Bound[M], passesEqual BoundKind) int {
+		switch b.Kind {
+		case Lowest:
+			return 0
+		case Highest:
+			return n
+		default:
+			return count(b.Member, b.Kind == passesEqual)
+		}
+	}
+	lo = rank(r.Min, Exclusive)
+	return lo, max(lo, rank(r.Max, Inclusive))
+}
+
+// RanksByScore returns the ranks [lo, hi) of the entries with a score in r.
+// There are hi-lo of them. It takes O(log n).
+func (l *List[M]) RanksByScore(r ScoreRange) (lo, hi int) {
+	if math.IsNaN(r.Min) {
+		return 0, 0
+	}
+	lo = l.countScores(r.Min, r.ExcludeMin)
+	return lo, max(lo, l.countScores(r.Max, !r.ExcludeMax))
+}
+
+// RanksByMember returns the ranks [lo, hi) of the entries with a member in r,
+// in O(log n). As in Redis, the answer is meaningful only if the members are
+// in order, which they are when all scores are equal.
+func (l *List[M]) RanksByMember(r MemberRange[M]) (lo, hi int) {
+	return r.Ranks(l.length, func(limit M, orEqual bool) int {
+		return l.Search(func(_ float64, member M) bool { return l.compare(member, limit) >= bit(orEqual) })
+	})
+}
+
+// All yields every score and member in ascending order. The list must not
+// change during the loop.
+func (l *List[M]) All() iter.Seq2[float64, M] {
+	return l.Ascend(0, math.MaxInt)
+}
+
+// Ascend yields the k entries with ranks in [lo, hi), lowest first, in
+// O(log n + k). Ranks that do not exist are left out. The list must not change
+// during the loop.
+func (l *List[M]) Ascend(lo, hi int) iter.Seq2[float64, M] {
+	return func(yield func(float64, M) bool) {
+		lo, hi := max(lo, 0), min(hi, l.length)
+		if lo >= hi {
+			return
+		}
+		x, i := l.locate(lo)
+		for ; lo < hi; lo, i = lo+1, i+1 {
+			if i == x.n {
+				x, i = x.next, 0
+			}
+			if !yield(x.scores[i], x.members[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Descend yields the same entries as [List.Ascend], highest first.
+func (l *List[M]) Descend(lo, hi int) iter.Seq2[float64, M] {
+	return func(yield func(float64, M) bool) {
+		lo, hi := max(lo, 0), min(hi, l.length)
+		if lo >= hi {
+			return
+		}
+		x, i := l.locate(hi - 1)
+		for ; lo < hi; hi, i = hi-1, i-1 {
+			if i < 0 {
+				x, i = x.prev, x.prev.n-1
+			}
+			if !yield(x.scores[i], x.members[i]) {
+				return
+			}
+		}
+	}
+}
