@@ -1,0 +1,2 @@
+// Package ziplist packs a sequence of strings into one allocation, in the byte layout that Redis uses.
+package ziplist

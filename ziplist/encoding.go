@@ -1,0 +1,239 @@
+package ziplist
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// The header is zlbytes, zltail and zllen. An empty list is a header and the end marker.
+const (
+	tailOffset  = 4
+	countOffset = 8
+	headerSize  = 10
+	endMarker   = 0xFF
+	emptyList   = "\x0b\x00\x00\x00\x0a\x00\x00\x00\x00\x00\xff"
+
+	// manyEntries in zllen means that a reader has to count.
+	manyEntries = math.MaxUint16
+)
+
+// A prevlen field is one byte below wideMarker, or wideMarker and four bytes.
+const (
+	wideMarker = 0xFE
+	wideSize   = 5
+	widening   = wideSize - 1
+)
+
+// The first byte of an encoding field.
+const (
+	str14    = 0x40 // anything below is a 6-bit length
+	str32    = 0x80
+	int16Tag = 0xC0 // anything below is text
+	int32Tag = 0xD0
+	int64Tag = 0xE0
+	int24Tag = 0xF0
+	tinyZero = 0xF1 // 0xF1 to 0xFD are the integers 0 to maxTiny
+	int8Tag  = 0xFE
+
+	maxTiny  = 12
+	maxStr6  = 1<<6 - 1
+	maxStr14 = 1<<14 - 1
+)
+
+func tailOf(b []byte) int {
+	return int(binary.LittleEndian.Uint32(b[tailOffset:]))
+}
+
+func setTail(b []byte, p int) {
+	binary.LittleEndian.PutUint32(b[tailOffset:], uint32(p))
+}
+
+// prevlenSize returns the width of the shortest prevlen field that holds n.
+func prevlenSize(n int) int {
+	if n < wideMarker {
+		return 1
+	}
+	return wideSize
+}
+
+// skipPrevlen returns the offset of the encoding field of the entry at p.
+func skipPrevlen(b []byte, p int) int {
+	if b[p] < wideMarker {
+		return p + 1
+	}
+	return p + wideSize
+}
+
+// prevlen returns the size of the entry before the one at p.
+func prevlen(b []byte, p int) int {
+	if b[p] < wideMarker {
+		return int(b[p])
+	}
+	return int(binary.LittleEndian.Uint32(b[p+1:]))
+}
+
+// putPrevlen writes n at p in its shortest form and returns the offset after it.
+func putPrevlen(b []byte, p, n int) int {
+	if n < wideMarker {
+		b[p] = byte(n)
+		return p + 1
+	}
+	putWidePrevlen(b, p, n)
+	return p + wideSize
+}
+
+func putWidePrevlen(b []byte, p, n int) {
+	b[p] = wideMarker
+	binary.LittleEndian.PutUint32(b[p+1:], uint32(n))
+}
+
+// intWidths maps the high nibble of an integer's tag, less 0xC, to its payload size.
+var intWidths = [4]uint8{2, 4, 8, 3}
+
+// intWidth returns the size of the payload that follows an integer's tag.
+func intWidth(tag byte) int {
+	switch {
+	case tag <= int24Tag:
+		return int(intWidths[tag>>4&3])
+	case tag == int8Tag:
+		return 1
+	}
+	return 0
+}
+
+// payload returns the bounds of the payload whose encoding field is at q.
+func payload(b []byte, q int) (from, to int) {
+	switch tag := b[q]; {
+	case tag < str14:
+		return q + 1, q + 1 + int(tag)
+	case tag >= int16Tag:
+		return q + 1, q + 1 + intWidth(tag)
+	case tag < str32:
+		return q + 2, q + 2 + int(binary.BigEndian.Uint16(b[q:])&maxStr14)
+	}
+	return q + 5, q + 5 + int(binary.BigEndian.Uint32(b[q+1:]))
+}
+
+// skipEntry returns the offset just past the entry at p.
+func skipEntry(b []byte, p int) int {
+	_, to := payload(b, skipPrevlen(b, p))
+	return to
+}
+
+// intEndingAt returns the integer with the given tag whose payload ends at to.
+// The header guarantees eight bytes before that, so one load serves every width.
+func intEndingAt(b []byte, tag byte, to int) int64 {
+	width := intWidth(tag)
+	if width == 0 {
+		return int64(tag - tinyZero)
+	}
+	return int64(binary.LittleEndian.Uint64(b[to-8:])) >> (uint(64-8*width) & 63)
+}
+
+// decode returns the entry at p and the offset just past it.
+func decode(b []byte, p int) (Entry, int) {
+	q := skipPrevlen(b, p)
+	tag := b[q]
+	if tag < str14 {
+		to := q + 1 + int(tag)
+		return Entry{text: b[q+1 : to : to]}, to
+	}
+	from, to := payload(b, q)
+	if tag < int16Tag {
+		return Entry{text: b[from:to:to]}, to
+	}
+	return Entry{n: intEndingAt(b, tag, to)}, to
+}
+
+// A form is the encoding chosen for a value.
+type form struct {
+	n    int64 // the integer, if tag says that it is one
+	size int   // of the encoding field and the payload
+	tag  byte
+}
+
+// formOf picks the shortest encoding of s.
+func formOf(s string) form {
+	if mayBeInt(s) {
+		if n, ok := parseInt(s); ok {
+			tag := intTag(n)
+			return form{n: n, size: 1 + intWidth(tag), tag: tag}
+		}
+	}
+	switch {
+	case len(s) <= maxStr6:
+		return form{size: 1 + len(s), tag: byte(len(s))}
+	case len(s) <= maxStr14:
+		return form{size: 2 + len(s), tag: str14 | byte(len(s)>>8)}
+	}
+	return form{size: 5 + len(s), tag: str32}
+}
+
+func intTag(n int64) byte {
+	switch {
+	case uint64(n) <= maxTiny:
+		return tinyZero + byte(n)
+	case n == int64(int8(n)):
+		return int8Tag
+	case n == int64(int16(n)):
+		return int16Tag
+	case n == n<<40>>40:
+		return int24Tag
+	case n == int64(int32(n)):
+		return int32Tag
+	}
+	return int64Tag
+}
+
+// put writes s, whose form is f, at q and returns the offset after it.
+func (f form) put(b []byte, q int, s string) int {
+	b = b[q : q+f.size]
+	b[0] = f.tag
+	switch {
+	case f.tag < str14:
+		copy(b[1:], s)
+	case f.tag >= int16Tag:
+		for i, n := 1, f.n; i < len(b); i, n = i+1, n>>8 {
+			b[i] = byte(n)
+		}
+	case f.tag < str32:
+		b[1] = byte(len(s))
+		copy(b[2:], s)
+	default:
+		binary.BigEndian.PutUint32(b[1:], uint32(len(s)))
+		copy(b[5:], s)
+	}
+	return q + f.size
+}
+
+// maxIntText is the length of the longest int64 in decimal.
+const maxIntText = len("-9223372036854775808")
+
+// mayBeInt rules out most text without a call.
+func mayBeInt(s string) bool {
+	return len(s) > 0 && len(s) <= maxIntText && s[0] <= '9'
+}
+
+// parseInt accepts only the text that strconv.FormatInt writes, so that "007",
+// "+7" and "-0" stay text and every value reads back as it was stored.
+func parseInt(s string) (int64, bool) {
+	digits, limit := s, uint64(math.MaxInt64)
+	if len(s) > 1 && s[0] == '-' {
+		digits, limit = s[1:], limit+1
+	}
+	if len(digits) == 0 || len(digits) >= maxIntText || digits[0] == '0' {
+		return 0, s == "0"
+	}
+	var n uint64 // nineteen digits cannot overflow it
+	for i := range len(digits) {
+		d := digits[i] - '0'
+		if d > 9 {
+			return 0, false
+		}
+		n = n*10 + uint64(d)
+	}
+	if len(digits) < len(s) {
+		return -int64(n), n <= limit
+	}
+	return int64(n), n <= limit
+}
