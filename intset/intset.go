@@ -1,0 +1,137 @@
+package intset
+
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"github.com/redkit/redkit/internal/alloc"
+)
+
+// Set is a sorted set of integers. The zero value is empty and ready to use.
+// Any number of goroutines may read it while none writes. Copy it with [Set.Clone].
+type Set struct {
+	block []byte // header and members; nil when empty
+}
+
+// New returns the set of the given values, which may repeat. O(n log n).
+func New(values ...int64) *Set {
+	s := new(Set)
+	if len(values) == 0 {
+		return s
+	}
+	sorted := slices.Compact(slices.Sorted(slices.Values(values)))
+	width := max(widthOf(sorted[0]), widthOf(sorted[len(sorted)-1]))
+	s.block = newBlock(width, len(sorted), slices.Values(sorted))
+	return s
+}
+
+// Len returns the number of members. O(1).
+func (s *Set) Len() int {
+	if s.block == nil {
+		return 0
+	}
+	return int(binary.LittleEndian.Uint32(s.block[countOffset:]))
+}
+
+// At returns the member with i smaller ones. It panics unless 0 <= i < Len. O(1).
+func (s *Set) At(i int) int64 {
+	if uint(i) >= uint(s.Len()) {
+		panic("intset: index out of range")
+	}
+	width := s.width()
+	return load(s.block[headerSize+i*width:], width)
+}
+
+// Search returns the number of members below v, and whether v is a member. O(log n).
+func (s *Set) Search(v int64) (index int, found bool) {
+	n := s.Len()
+	if n == 0 {
+		return 0, false
+	}
+	members, width := s.block[headerSize:], s.width()
+	low, high := 0, n
+	for low < high {
+		if middle := int(uint(low+high) / 2); load(members[middle*width:], width) < v {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < n && load(members[low*width:], width) == v
+}
+
+// Contains reports whether v is a member. O(log n).
+func (s *Set) Contains(v int64) bool {
+	_, found := s.Search(v)
+	return found
+}
+
+// Add inserts v and reports whether it is new. O(n).
+func (s *Set) Add(v int64) bool {
+	index, found := s.Search(v)
+	if found {
+		return false
+	}
+	n, width := s.Len(), max(s.width(), widthOf(v))
+	if s.block == nil || width > s.width() { // an upgrade
+		s.block = newBlock(width, n+1, s.All())
+	} else {
+		s.resize(n + 1)
+	}
+	gap := s.block[headerSize+index*width:]
+	copy(gap[width:], gap)
+	store(gap, width, v)
+	return true
+}
+
+// Remove deletes v and reports whether it was a member. O(n).
+func (s *Set) Remove(v int64) bool {
+	index, found := s.Search(v)
+	if !found {
+		return false
+	}
+	width := s.width()
+	gap := s.block[headerSize+index*width:]
+	copy(gap, gap[width:])
+	s.resize(s.Len() - 1)
+	return true
+}
+
+// All yields the members in ascending order. The set must not change meanwhile.
+func (s *Set) All() iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for i := 0; i < s.Len() && yield(s.At(i)); i++ {
+		}
+	}
+}
+
+// Backward yields the members in descending order. The set must not change meanwhile.
+func (s *Set) Backward() iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for i := s.Len() - 1; i >= 0 && yield(s.At(i)); i-- {
+		}
+	}
+}
+
+// Clone returns an independent copy. O(n).
+func (s *Set) Clone() *Set {
+	return &Set{block: slices.Clone(s.block)}
+}
+
+// HeapSize returns the heap bytes that the set keeps alive beyond its own struct. O(1).
+func (s *Set) HeapSize() int {
+	return alloc.Size(cap(s.block))
+}
+
+// Layout describes how a [Set] is stored.
+type Layout struct {
+	Width int // bytes a member
+	Len   int // members
+	Size  int // bytes of header and members
+}
+
+// Layout returns the set's present layout. O(1).
+func (s *Set) Layout() Layout {
+	return Layout{Width: s.width(), Len: s.Len(), Size: headerSize + s.width()*s.Len()}
+}
