@@ -69,8 +69,7 @@ func FuzzModel(f *testing.F) {
 
 func TestAWriteMovesABoundedNumberOfChains(t *testing.T) {
 	d := filled(64 * bucketSlots)
-	for d.Rehash() && d.table.Chains() <= 64 {
-	}
+	require.True(t, d.Rehash())
 	moved := d.Layout().Moved
 	for key := -1; d.table.Rehashing(); key-- {
 		require.Less(t, moved, 64)
@@ -90,10 +89,10 @@ func TestHeldResizingIsForcedAtFiveTimesTheLoad(t *testing.T) {
 	for i := range 5 * 16 * bucketSlots {
 		d.Set(i, i)
 	}
-	require.Equal(t, 16, d.table.Chains())
+	require.Len(t, d.Layout().Old, 16)
 	require.Positive(t, d.table.Growth())
 	d.Set(-1, 0)
-	require.Equal(t, 32, d.table.Chains())
+	require.Len(t, d.Layout().Next, 32)
 }
 
 func TestMemoryIsCountedAndComesBack(t *testing.T) {

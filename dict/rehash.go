@@ -31,18 +31,6 @@ func (t *Table[E]) Growth() int {
 	return arraySize[E](2 * len(a.chains))
 }
 
-// Chains returns the number of chains that the table has once it has finished rehashing.
-func (t *Table[E]) Chains() int {
-	a := t.array.Load()
-	if a == nil {
-		return 0
-	}
-	if a.next != nil {
-		a = a.next
-	}
-	return len(a.chains)
-}
-
 // Reserve sizes an empty table for n elements. It does nothing to any other.
 func (t *Table[E]) Reserve(n int) {
 	if t.len > 0 || n <= 0 {
@@ -68,7 +56,7 @@ func (t *Table[E]) Rehash() bool {
 		return false
 	}
 	if a.next == nil {
-		if t.len == 0 {
+		if t.len == 0 && !t.held {
 			t.Clear()
 			return true
 		}

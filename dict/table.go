@@ -107,7 +107,7 @@ func (t *Table[E]) Remove(hash uint64, match func(*E) bool) (removed E, ok bool)
 				removed = b.slots[slot]
 				t.closeHole(head, b, slot)
 				t.len--
-				if a.next != nil || t.len*sparse <= len(a.chains)*bucketSlots {
+				if a.next != nil || t.len <= len(a.chains)*bucketSlots/sparse {
 					t.Rehash()
 				}
 				return removed, true
