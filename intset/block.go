@@ -2,13 +2,15 @@ package intset
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"iter"
-	"slices"
+	"unsafe"
 
 	"github.com/redkit/redkit/internal/alloc"
 )
+
+// A Set keeps a bare pointer in place of a slice, because the header gives the
+// length. That is sound because every block is allocated with the whole size
+// class of its length, and moves whenever its length enters another class.
 
 const (
 	countOffset = 4
@@ -16,60 +18,25 @@ const (
 	minWidth    = 2
 )
 
-// ErrCorrupt means that bytes are not a valid intset. The error that wraps it says why.
-var ErrCorrupt = errors.New("intset: corrupt")
-
-// FromBytes returns the set that b encodes, or an error wrapping [ErrCorrupt].
-// It is safe on any input, and copies b. O(n).
-func FromBytes(b []byte) (*Set, error) {
-	if err := validate(b); err != nil {
-		return nil, err
+// block returns the header and the members.
+func (s *Set) block() []byte {
+	if s.header == nil {
+		return nil
 	}
-	if len(b) == headerSize {
-		return new(Set), nil
-	}
-	return &Set{block: slices.Clone(b)}, nil
+	return unsafe.Slice(&s.header[0], headerSize+s.width()*s.Len())
 }
 
-// Bytes returns the set in Redis's encoding. The set owns the bytes: they are
-// read-only, and valid until it next changes. O(1).
-func (s *Set) Bytes() []byte {
-	if s.block == nil {
-		return []byte{minWidth, headerSize - 1: 0}
+func headerOf(block []byte) *[headerSize]byte { return (*[headerSize]byte)(block) }
+
+func cloneBlock(block []byte) *[headerSize]byte {
+	if block == nil {
+		return nil
 	}
-	return slices.Clip(s.block)
+	return headerOf(append(alloc.Bytes(len(block))[:0], block...))
 }
 
-// Check verifies the invariants. O(n).
-func (s *Set) Check() error {
-	return validate(s.Bytes())
-}
-
-func validate(b []byte) error {
-	if len(b) < headerSize {
-		return fmt.Errorf("%w: %d bytes cannot hold the header", ErrCorrupt, len(b))
-	}
-	width, count := binary.LittleEndian.Uint32(b), binary.LittleEndian.Uint32(b[countOffset:])
-	if width != 2 && width != 4 && width != 8 {
-		return fmt.Errorf("%w: width %d is not 2, 4 or 8", ErrCorrupt, width)
-	}
-	if size := len(b) - headerSize; uint64(size) != uint64(width)*uint64(count) {
-		return fmt.Errorf("%w: %d bytes do not hold %d members of width %d", ErrCorrupt, size, count, width)
-	}
-	s := Set{block: b}
-	for i := 1; i < s.Len(); i++ {
-		switch previous, v := s.At(i-1), s.At(i); {
-		case v == previous:
-			return fmt.Errorf("%w: member %d is repeated", ErrCorrupt, v)
-		case v < previous:
-			return fmt.Errorf("%w: member %d is out of order after %d", ErrCorrupt, v, previous)
-		}
-	}
-	return nil
-}
-
-// newBlock returns a block of count members, the first of which are values.
-func newBlock(width, count int, values iter.Seq[int64]) []byte {
+// rebuild moves to a new block of count members, the first of which are values.
+func (s *Set) rebuild(width, count int, values iter.Seq[int64]) {
 	block := alloc.Bytes(headerSize + width*count)
 	block[0] = byte(width)
 	binary.LittleEndian.PutUint32(block[countOffset:], uint32(count))
@@ -78,31 +45,28 @@ func newBlock(width, count int, values iter.Seq[int64]) []byte {
 		store(block[offset:], width, v)
 		offset += width
 	}
-	return block
+	s.header = headerOf(block)
 }
 
 // resize makes the block hold count members, keeping those that still fit.
 func (s *Set) resize(count int) {
-	size := headerSize + s.width()*count
-	switch {
-	case count == 0:
-		s.block = nil
+	if count == 0 {
+		s.header = nil
 		return
-	case size > cap(s.block), alloc.Size(size+size/3) < cap(s.block):
-		block := alloc.Bytes(size)
-		copy(block, s.block)
-		s.block = block
-	default:
-		s.block = s.block[:size]
 	}
-	binary.LittleEndian.PutUint32(s.block[countOffset:], uint32(count))
+	if size := headerSize + s.width()*count; alloc.Size(size) != s.HeapSize() {
+		block := alloc.Bytes(size)
+		copy(block, s.block())
+		s.header = headerOf(block)
+	}
+	binary.LittleEndian.PutUint32(s.header[countOffset:], uint32(count))
 }
 
 func (s *Set) width() int {
-	if s.block == nil {
+	if s.header == nil {
 		return minWidth
 	}
-	return int(s.block[0])
+	return int(s.header[0])
 }
 
 // widthOf returns the smallest width that holds v.

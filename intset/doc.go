@@ -33,7 +33,6 @@
 //
 // # Differences from Redis
 //
-// Redis reallocates on every change. A Set grows into the slack of the
-// allocator's size class, and shrinks once a quarter of it is unused. The empty
-// set is valid, and takes no heap.
+// Redis reallocates on every change. A Set moves only when its size enters
+// another of the allocator's size classes. The empty set is valid, and takes no heap.
 package intset

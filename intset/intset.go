@@ -9,9 +9,10 @@ import (
 )
 
 // Set is a sorted set of integers. The zero value is empty and ready to use.
-// Any number of goroutines may read it while none writes. Copy it with [Set.Clone].
+// Any number of goroutines may read it while none writes. Assignment moves
+// a Set; copy it with [Set.Clone].
 type Set struct {
-	block []byte // header and members; nil when empty
+	header *[headerSize]byte // the start of the block; nil when empty
 }
 
 // New returns the set of the given values, which may repeat. O(n log n).
@@ -22,16 +23,16 @@ func New(values ...int64) *Set {
 	}
 	sorted := slices.Compact(slices.Sorted(slices.Values(values)))
 	width := max(widthOf(sorted[0]), widthOf(sorted[len(sorted)-1]))
-	s.block = newBlock(width, len(sorted), slices.Values(sorted))
+	s.rebuild(width, len(sorted), slices.Values(sorted))
 	return s
 }
 
 // Len returns the number of members. O(1).
 func (s *Set) Len() int {
-	if s.block == nil {
+	if s.header == nil {
 		return 0
 	}
-	return int(binary.LittleEndian.Uint32(s.block[countOffset:]))
+	return int(binary.LittleEndian.Uint32(s.header[countOffset:]))
 }
 
 // At returns the member with i smaller ones. It panics unless 0 <= i < Len. O(1).
@@ -40,7 +41,7 @@ func (s *Set) At(i int) int64 {
 		panic("intset: index out of range")
 	}
 	width := s.width()
-	return load(s.block[headerSize+i*width:], width)
+	return load(s.block()[headerSize+i*width:], width)
 }
 
 // Search returns the number of members below v, and whether v is a member. O(log n).
@@ -49,7 +50,7 @@ func (s *Set) Search(v int64) (index int, found bool) {
 	if n == 0 {
 		return 0, false
 	}
-	members, width := s.block[headerSize:], s.width()
+	members, width := s.block()[headerSize:], s.width()
 	low, high := 0, n
 	for low < high {
 		if middle := int(uint(low+high) / 2); load(members[middle*width:], width) < v {
@@ -74,12 +75,12 @@ func (s *Set) Add(v int64) bool {
 		return false
 	}
 	n, width := s.Len(), max(s.width(), widthOf(v))
-	if s.block == nil || width > s.width() { // an upgrade
-		s.block = newBlock(width, n+1, s.All())
+	if s.header == nil || width > s.width() { // an upgrade
+		s.rebuild(width, n+1, s.All())
 	} else {
 		s.resize(n + 1)
 	}
-	gap := s.block[headerSize+index*width:]
+	gap := s.block()[headerSize+index*width:]
 	copy(gap[width:], gap)
 	store(gap, width, v)
 	return true
@@ -92,7 +93,7 @@ func (s *Set) Remove(v int64) bool {
 		return false
 	}
 	width := s.width()
-	gap := s.block[headerSize+index*width:]
+	gap := s.block()[headerSize+index*width:]
 	copy(gap, gap[width:])
 	s.resize(s.Len() - 1)
 	return true
@@ -116,12 +117,12 @@ func (s *Set) Backward() iter.Seq[int64] {
 
 // Clone returns an independent copy. O(n).
 func (s *Set) Clone() *Set {
-	return &Set{block: slices.Clone(s.block)}
+	return &Set{header: cloneBlock(s.block())}
 }
 
 // HeapSize returns the heap bytes that the set keeps alive beyond its own struct. O(1).
 func (s *Set) HeapSize() int {
-	return alloc.Size(cap(s.block))
+	return alloc.Size(len(s.block()))
 }
 
 // Layout describes how a [Set] is stored.
