@@ -1,0 +1,72 @@
+package persist
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// A DUMP payload ends with a two-byte version and a checksum.
+const (
+	versionSize    = 2
+	dumpFooterSize = versionSize + checksumSize
+)
+
+// ParseDump reads what the DUMP command returns, as a [KindKey] record with no
+// name. The record may refer to payload, which must not change meanwhile.
+//
+// The whole value is checked first, so reading the record's elements cannot
+// fail. An empty collection is an error, as it is for RESTORE. Errors are of
+// type [*ReadError]. Repeated fields and members are not detected.
+func ParseDump(payload []byte) (*Record, error) {
+	r := &Reader{src: source{buf: payload}}
+	body := r.src.take(max(1, len(payload)-dumpFooterSize))
+	version := uint16(r.src.int(versionSize))
+	stored := uint64(r.src.int(checksumSize))
+	if r.src.err == nil {
+		r.src.verify(stored, updateChecksum(0, payload[:len(payload)-checksumSize]))
+	}
+	if version > lastRedisVersion && version != valkeyVersion {
+		r.src.fail(fmt.Errorf("%w %d", ErrVersion, version))
+	}
+	if r.src.err == nil {
+		r.checkDump(body)
+	}
+	if err := r.failure(); err != nil {
+		return nil, err
+	}
+	if r.record.Type != String {
+		r.openDump(body)
+	}
+	return &r.record, nil
+}
+
+func (r *Reader) openDump(body []byte) {
+	r.src.buf, r.src.pos = body, 0
+	r.record = Record{reader: r}
+	r.readValue(r.src.byte())
+}
+
+func (r *Reader) checkDump(body []byte) {
+	r.openDump(body)
+	r.skipElements()
+	switch {
+	case r.record.Kind == KindEmptyKey:
+		r.src.corrupt(errors.New("the collection is empty"))
+	case r.src.pos < len(body):
+		r.src.corrupt(fmt.Errorf("%d bytes follow the value", len(body)-r.src.pos))
+	}
+}
+
+// AppendDump appends to dst a payload for the RESTORE command. The function
+// value must encode one value, with no call of [Encoder.Key] before it.
+// A payload always has a checksum. After an error, dst is returned as it was.
+func AppendDump(dst []byte, options WriterOptions, value func(*Encoder)) ([]byte, error) {
+	e := Encoder{buf: dst, options: options, state: wantValue, nameless: true}
+	value(&e)
+	if !e.expect(wantRecord) {
+		return dst, e.err
+	}
+	out := binary.LittleEndian.AppendUint16(e.buf, writtenVersion)
+	return binary.LittleEndian.AppendUint64(out, updateChecksum(0, out[len(dst):])), nil
+}
