@@ -18,6 +18,27 @@ func (r ScoreRange) Contains(score float64) bool {
 		(score < r.Max || score == r.Max && !r.ExcludeMax)
 }
 
+// Ranks resolves r to ranks [lo, hi) in any sorted sequence of n scores.
+// atMost must return how many of them are not above limit.
+func (r ScoreRange) Ranks(n int, atMost func(limit float64) int) (lo, hi int) {
+	if !(r.Min <= r.Max) {
+		return 0, 0
+	}
+	count := func(limit float64, orEqual bool) int {
+		switch {
+		case orEqual && limit > math.MaxFloat64:
+			return n
+		case orEqual:
+			return atMost(limit)
+		case limit < -math.MaxFloat64:
+			return 0
+		}
+		return atMost(math.Nextafter(limit, math.Inf(-1)))
+	}
+	lo = count(r.Min, r.ExcludeMin)
+	return lo, max(lo, count(r.Max, !r.ExcludeMax))
+}
+
 // A BoundKind says how a [Bound] limits a range.
 type BoundKind uint8
 
@@ -60,11 +81,9 @@ func (r MemberRange[M]) Ranks(n int, count func(limit M, orEqual bool) int) (lo,
 // RanksByScore returns the ranks [lo, hi) of the entries with a score in r.
 // There are hi-lo of them. It takes O(log n).
 func (l *List[M]) RanksByScore(r ScoreRange) (lo, hi int) {
-	if math.IsNaN(r.Min) {
-		return 0, 0
-	}
-	lo = l.countScores(r.Min, r.ExcludeMin)
-	return lo, max(lo, l.countScores(r.Max, !r.ExcludeMax))
+	return r.Ranks(l.length, func(limit float64) int {
+		return l.count(func(x *node[M]) int { return x.scores.atMost(limit) })
+	})
 }
 
 // RanksByMember returns the ranks [lo, hi) of the entries with a member in r,

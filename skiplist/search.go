@@ -1,9 +1,6 @@
 package skiplist
 
-import (
-	"math"
-	"sort"
-)
+import "sort"
 
 // A path is the way from the top to one slot of level 0, indexed by level.
 type path[M any] [maxLevels]struct {
@@ -107,17 +104,4 @@ func (l *List[M]) count(inNode func(*node[M]) int) (rank int) {
 		x = x.down.nodes[i-1]
 	}
 	return 0
-}
-
-// countScores counts the entries with a score below limit, or also equal to it.
-func (l *List[M]) countScores(limit float64, orEqual bool) int {
-	switch {
-	case orEqual && math.IsInf(limit, 1):
-		return l.length
-	case !orEqual && math.IsInf(limit, -1):
-		return 0
-	case !orEqual:
-		limit = math.Nextafter(limit, math.Inf(-1))
-	}
-	return l.count(func(x *node[M]) int { return x.scores.atMost(limit) })
 }
