@@ -1,0 +1,2 @@
+// Package quicklist is a list of strings stored as a chain of ziplists.
+package quicklist
