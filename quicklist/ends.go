@@ -83,8 +83,9 @@ func (l *List) Push(end End, value string) {
 func (l *List) reserve(zl *ziplist.List, end End, need, opposite int) {
 	margin := zl.Size() / 16
 	spare := need + margin
-	if opposite == 0 {
-		// The node only grows. A long list can afford it a full block at once.
+	if opposite == 0 || l.NodeCount() > 1 {
+		// The node grows at this end only. A long list can afford it a full block at once.
+		opposite = 0
 		lim := l.limits()
 		slots := min(int(lim.count)-zl.Len(), int(lim.size)/need+1)
 		spare = min(need+max(margin, l.HeapSize()/8), int(lim.size)-zl.Size(), need*slots)

@@ -108,7 +108,7 @@ func (n *node) compress() {
 		return
 	}
 	b := blob{size: n.size(), count: int32(n.len()), plain: n.plain()}
-	var scratch [defaultNodeSize]byte
+	var scratch [defaultNodeSize + defaultNodeSize/16]byte // the compressor wants some room past the input's size
 	switch packed, ok := lzf.Compress(scratch[:0], n.stored()); {
 	case ok && len(packed)+minSaving <= b.size:
 		b.data = append(alloc.Bytes(len(packed))[:0], packed...)

@@ -12,8 +12,9 @@ import (
 
 // This file holds all of the package's unsafe code. A List keeps a bare pointer
 // in place of a slice because the header already records the length. That is
-// sound because only place sets the pointer, always into a block that has
-// l.front bytes before it and zlbytes+l.back bytes from it on.
+// sound because the pointer is only ever set into a block that has l.front
+// bytes before it and zlbytes+l.back bytes from it on: place slices the block,
+// the callers of extend check the spare room, and Borrow validates zlbytes.
 
 // maxSpare is the most room that a List can record on either side.
 const maxSpare = math.MaxUint16
@@ -35,6 +36,18 @@ func (l *List) place(block []byte, front, size int) []byte {
 	b := block[front : front+size]
 	binary.LittleEndian.PutUint32(b, uint32(size))
 	l.start, l.front, l.back = &b[0], uint16(front), uint16(len(block)-front-size)
+	return b
+}
+
+// extend moves the list's bounds outward into its spare room, or inward for
+// negative amounts, and returns the list. The caller completes the header.
+func (l *List) extend(front, back int) []byte {
+	size := len(l.bytes()) + front + back
+	l.start = (*byte)(unsafe.Add(unsafe.Pointer(l.start), -front))
+	l.front -= uint16(front)
+	l.back -= uint16(back)
+	b := unsafe.Slice(l.start, size)
+	binary.LittleEndian.PutUint32(b, uint32(size))
 	return b
 }
 

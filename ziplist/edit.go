@@ -2,17 +2,6 @@ package ziplist
 
 import "encoding/binary"
 
-// PushBack appends values. O(their size) while there is spare room, else O(size).
-func (l *List) PushBack(values ...string) {
-	l.Insert(None, values...)
-}
-
-// PushFront puts values, in the order given, before the first entry.
-// O(their size) while there is spare room in front, else O(size).
-func (l *List) PushFront(values ...string) {
-	l.Insert(l.First(), values...)
-}
-
 // Insert puts values before the entry at p, or at the end if p is None, in one
 // move. It returns the position of the first of them. O(size).
 func (l *List) Insert(p Pos, values ...string) Pos {
@@ -20,7 +9,8 @@ func (l *List) Insert(p Pos, values ...string) Pos {
 		return p
 	}
 	if l.start == nil {
-		l.adopt(l.encoded(), encodedSize(0, values))
+		size, _ := measure(0, values)
+		l.adopt(l.encoded(), size)
 	}
 	at := len(l.bytes()) - 1
 	if p != None {
@@ -62,22 +52,6 @@ func (l *List) DeleteRange(i, n int) {
 	l.Delete(l.Index(i), n)
 }
 
-// DropFront removes the first entry, if any, and keeps its bytes as spare room:
-// the header moves up and the other entries stay. O(1) amortized.
-func (l *List) DropFront() {
-	if l.count > 0 {
-		l.splice(headerSize, skipEntry(l.bytes(), headerSize), 1, nil)
-	}
-}
-
-// DropBack removes the last entry, if any, and keeps its bytes as spare room. O(1) amortized.
-func (l *List) DropBack() {
-	if l.count > 0 {
-		b := l.bytes()
-		l.splice(tailOf(b), len(b)-1, 1, nil)
-	}
-}
-
 // Split removes the entries from p on and returns them as a new list. O(size).
 func (l *List) Split(p Pos) List {
 	var rest List
@@ -116,12 +90,6 @@ func (l *List) appendEntries(src []byte, p, n int) {
 	copy(b[putPrevlen(b, at, before):], src[q:])
 	l.setCount(b, l.Len()+n)
 	l.relink(b, at, len(src)-tailOf(src), n == 1)
-}
-
-// encodedSize returns the bytes that values take after an entry of size before.
-func encodedSize(before int, values []string) int {
-	total, _ := measure(before, values)
-	return total
 }
 
 // measure returns the bytes that values take after an entry of size before, and

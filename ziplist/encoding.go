@@ -3,6 +3,8 @@ package ziplist
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/redkit/redkit/internal/number"
 )
 
 // The header is zlbytes, zltail and zllen. An empty list is a header and the end marker.
@@ -155,7 +157,7 @@ type form struct {
 // formOf picks the shortest encoding of s.
 func formOf(s string) form {
 	if mayBeInt(s) {
-		if n, ok := parseInt(s); ok {
+		if n, ok := number.ParseInt(s); ok {
 			tag := intTag(n)
 			return form{n: n, size: 1 + intWidth(tag), tag: tag}
 		}
@@ -206,34 +208,7 @@ func (f form) put(b []byte, q int, s string) int {
 	return q + f.size
 }
 
-// maxIntText is the length of the longest int64 in decimal.
-const maxIntText = len("-9223372036854775808")
-
 // mayBeInt rules out most text without a call.
 func mayBeInt(s string) bool {
-	return len(s) > 0 && len(s) <= maxIntText && s[0] <= '9'
-}
-
-// parseInt accepts only the text that strconv.FormatInt writes, so that "007",
-// "+7" and "-0" stay text and every value reads back as it was stored.
-func parseInt(s string) (int64, bool) {
-	digits, limit := s, uint64(math.MaxInt64)
-	if len(s) > 1 && s[0] == '-' {
-		digits, limit = s[1:], limit+1
-	}
-	if len(digits) == 0 || len(digits) >= maxIntText || digits[0] == '0' {
-		return 0, s == "0"
-	}
-	var n uint64 // nineteen digits cannot overflow it
-	for i := range len(digits) {
-		d := digits[i] - '0'
-		if d > 9 {
-			return 0, false
-		}
-		n = n*10 + uint64(d)
-	}
-	if len(digits) < len(s) {
-		return -int64(n), n <= limit
-	}
-	return int64(n), n <= limit
+	return len(s) > 0 && s[0] <= '9'
 }

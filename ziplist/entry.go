@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strconv"
 
+	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/internal/view"
 )
 
@@ -53,7 +54,7 @@ func (e Entry) AppendTo(dst []byte) []byte {
 // Equal reports whether the entry's text is s. It does not allocate.
 func (e Entry) Equal(s string) bool {
 	if e.text == nil {
-		n, ok := parseInt(s)
+		n, ok := number.ParseInt(s)
 		return ok && n == e.n
 	}
 	return string(e.text) == s
@@ -63,7 +64,7 @@ func (e Entry) Equal(s string) bool {
 func (e Entry) Compare(s string) int {
 	text := e.text
 	if text == nil {
-		text = strconv.AppendInt(make([]byte, 0, maxIntText), e.n, 10)
+		text = strconv.AppendInt(make([]byte, 0, number.MaxIntLen), e.n, 10)
 	}
 	return bytes.Compare(text, view.Bytes(s))
 }

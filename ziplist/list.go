@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 
+	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/internal/view"
 )
 
@@ -152,7 +153,7 @@ func (l *List) Find(from Pos, s string, skip int) Pos {
 	b := l.bytes()
 	n, isInt := int64(0), false
 	if mayBeInt(s) {
-		n, isInt = parseInt(s)
+		n, isInt = number.ParseInt(s)
 	}
 	// Similar keys tend to differ at their end, so one load of an entry's last
 	// eight bytes rejects nearly all those of the right length.
