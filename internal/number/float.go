@@ -33,8 +33,8 @@ func ParseFloat(s string) (float64, bool) {
 // AppendFloat appends the text of a score, which [ParseFloat] reads back as an
 // equal number. Both zeros are "0".
 //
-// The digits are the fewest that identify f. Redis's are too, except for about
-// one number in a thousand, where its faster search settles for other digits
+// The digits are the fewest that identify f. Redis's are too, except for a few
+// numbers in a thousand, where its faster search settles for other digits
 // of the same value.
 func AppendFloat(dst []byte, f float64) []byte {
 	switch {
