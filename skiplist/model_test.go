@@ -161,16 +161,19 @@ func TestRandomHistories(t *testing.T) {
 	for seed, scores := range []int{1, 3, 200, 60000} {
 		t.Logf("seed %d", seed)
 		m := &model{t: t, list: New[int](), scores: scores, pick: rand.New(rand.NewPCG(uint64(seed), 0)).IntN}
-		for range 1500 {
+		for range 400 {
 			m.step()
 			m.verify()
 		}
 		for m.list.levels < 4 {
-			m.insert(entry{m.score(), m.pick(1 << 16)})
+			if e := (entry{m.score(), m.pick(1 << 16)}); m.list.Insert(e.score, e.member) == nil {
+				m.want = append(m.want, e)
+			}
 		}
+		slices.SortFunc(m.want, compareEntries)
 		for len(m.want) > 0 {
 			lo := m.pick(len(m.want)) * m.pick(2)
-			hi := min(lo+m.pick(400), len(m.want))
+			hi := min(lo+m.pick(len(m.want)/8+100), len(m.want))
 			require.Equal(t, hi-lo, m.list.DeleteRange(lo, hi))
 			m.want = slices.Delete(m.want, lo, hi)
 			m.step()

@@ -1,6 +1,9 @@
 package skiplist
 
-import "math"
+import (
+	"math"
+	"runtime"
+)
 
 const (
 	// width makes a node of one-word members exactly 512 bytes: a size class
@@ -44,11 +47,37 @@ func (s *scores) atMost(x float64) int {
 	return i + bit(g[0] <= x) + bit(g[1] <= x) + bit(g[2] <= x) + bit(g[3] <= x) + bit(g[4] <= x)
 }
 
+// runStart returns the first slot with the same score as slot i.
+func (s *scores) runStart(i int) int {
+	for i > 0 && s[i-1] == s[i] {
+		i--
+	}
+	return i
+}
+
 func bit(b bool) int {
 	if b {
 		return 1
 	}
 	return 0
+}
+
+// prefetch touches each cache line of x that a search may want after the
+// scores, so that all the misses overlap. Go has no prefetch instruction, but
+// it keeps a load whose result must stay alive.
+func (x *node[M]) prefetch() {
+	if x.down == nil {
+		touch(&x.members)
+	} else {
+		touch(&x.down.nodes)
+	}
+}
+
+func touch[T any](a *[width]T) {
+	runtime.KeepAlive(a[0])
+	runtime.KeepAlive(a[8])
+	runtime.KeepAlive(a[16])
+	runtime.KeepAlive(a[24])
 }
 
 // sum adds up spans.
@@ -59,16 +88,9 @@ func sum(spans []int) (total int) {
 	return total
 }
 
-// breakTie counts the entries up to and including (score, member), and reports
-// whether that entry is among them. The run of equal scores ends at hi.
-func (x *node[M]) breakTie(hi int, member M, compare func(a, b M) int) (int, bool) {
-	score, lo := x.scores[hi-1], hi-1
-	if x.scores[0] == score {
-		lo = 0
-	}
-	for lo > 0 && x.scores[lo-1] == score {
-		lo--
-	}
+// breakTie bisects the slots [lo, hi), whose scores are equal. It returns the
+// first slot that sorts after member, and whether the one before holds it.
+func (x *node[M]) breakTie(lo, hi int, member M, compare func(a, b M) int) (int, bool) {
 	for lo < hi {
 		mid := int(uint(lo+hi) / 2)
 		switch order := compare(x.members[mid], member); {

@@ -3,6 +3,7 @@ package skiplist
 import (
 	"iter"
 	"math"
+	"slices"
 )
 
 // A ScoreRange is the scores from Min to Max. Either may be infinite. A range
@@ -106,17 +107,11 @@ func (l *List[M]) All() iter.Seq2[float64, M] {
 // during the loop.
 func (l *List[M]) Ascend(lo, hi int) iter.Seq2[float64, M] {
 	return func(yield func(float64, M) bool) {
-		lo, hi := max(lo, 0), min(hi, l.length)
-		if lo >= hi {
-			return
-		}
-		x, i := l.locate(lo)
-		for ; lo < hi; lo, i = lo+1, i+1 {
-			if i == x.n {
-				x, i = x.next, 0
-			}
-			if !yield(x.scores[i], x.members[i]) {
-				return
+		for scores, members := range l.Runs(lo, hi, false) {
+			for i, score := range scores {
+				if !yield(score, members[i]) {
+					return
+				}
 			}
 		}
 	}
@@ -125,16 +120,40 @@ func (l *List[M]) Ascend(lo, hi int) iter.Seq2[float64, M] {
 // Descend yields the same entries as [List.Ascend], highest first.
 func (l *List[M]) Descend(lo, hi int) iter.Seq2[float64, M] {
 	return func(yield func(float64, M) bool) {
+		for scores, members := range l.Runs(lo, hi, true) {
+			for i, score := range slices.Backward(scores) {
+				if !yield(score, members[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Runs yields the same entries as [List.Ascend] a node at a time, the last node
+// first if backward is set. Each run is ascending. The slices belong to the
+// list: do not change them, or keep them after the list changes.
+func (l *List[M]) Runs(lo, hi int, backward bool) iter.Seq2[[]float64, []M] {
+	return func(yield func([]float64, []M) bool) {
 		lo, hi := max(lo, 0), min(hi, l.length)
 		if lo >= hi {
 			return
 		}
-		x, i := l.locate(hi - 1)
-		for ; lo < hi; hi, i = hi-1, i-1 {
-			if i < 0 {
-				x, i = x.prev, x.prev.n-1
-			}
-			if !yield(x.scores[i], x.members[i]) {
+		start := lo
+		if backward {
+			start = hi - 1
+		}
+		x, slot := l.locate(start)
+		for first := start - slot; ; { // the rank of x's first entry
+			from, to := max(lo-first, 0), min(hi-first, x.n)
+			switch {
+			case !yield(x.scores[from:to:to], x.members[from:to:to]):
+				return
+			case backward && lo < first:
+				x, first = x.prev, first-x.prev.n
+			case !backward && first+x.n < hi:
+				x, first = x.next, first+x.n
+			default:
 				return
 			}
 		}

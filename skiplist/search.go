@@ -13,10 +13,16 @@ type path[M any] [maxLevels]struct {
 func (l *List[M]) seek(p *path[M], score float64, member M) (found bool) {
 	x := l.top
 	for level := l.levels - 1; ; level-- {
-		i := 1 // an entry found in an express lane starts each node under it
-		if !found {
+		x.prefetch()
+		var i int
+		switch {
+		case found:
+			i = 1 // an entry found in an express lane starts each node under it
+		case x.scores[0] == score && x.scores[x.n-1] == score:
+			i, found = x.breakTie(0, x.n, member, l.compare)
+		default:
 			if i = x.scores.atMost(score); i > 0 && x.scores[i-1] == score {
-				i, found = x.breakTie(i, member, l.compare)
+				i, found = x.breakTie(x.scores.runStart(i-1), i, member, l.compare)
 			}
 		}
 		if level == 0 {
@@ -96,6 +102,7 @@ func (l *List[M]) Search(reached func(score float64, member M) bool) int {
 // a node's entries belong to that prefix.
 func (l *List[M]) count(inNode func(*node[M]) int) (rank int) {
 	for x := l.top; x != nil; {
+		x.prefetch()
 		i := inNode(x)
 		if i == 0 || x.down == nil {
 			return rank + i

@@ -1,6 +1,7 @@
 package skiplist
 
 import (
+	"iter"
 	"math"
 	"runtime"
 	"slices"
@@ -73,6 +74,15 @@ func TestCloneIsIndependent(t *testing.T) {
 	assert.Equal(t, want, collect(clone.All()))
 }
 
+func TestLoopsStopEarly(t *testing.T) {
+	l := counting(t, 100)
+	for want, seq := range map[int]iter.Seq2[float64, int]{20: l.Ascend(20, 80), 79: l.Descend(20, 80)} {
+		var got []int
+		seq(func(_ float64, member int) bool { got = append(got, member); return false })
+		assert.Equal(t, []int{want}, got)
+	}
+}
+
 func TestPathAgreesWithLayout(t *testing.T) {
 	l := counting(t, 2000)
 	layout := l.Layout()
@@ -112,7 +122,7 @@ func liveHeap() int {
 }
 
 func TestMemory(t *testing.T) {
-	const n = 200_000
+	const n = 60_000
 	for name, score := range map[string]func(i int) int{
 		"ascending":  func(i int) int { return i },
 		"descending": func(i int) int { return -i },

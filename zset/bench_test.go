@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,12 +14,17 @@ import (
 	"github.com/redkit/redkit/zset"
 )
 
-type ours struct{ set zset.Set }
+type ours struct {
+	set    zset.Set
+	limits zset.Limits
+}
 
-func newOurs() contender { return new(ours) }
+func newOurs() contender { return &ours{limits: zset.DefaultLimits()} }
+
+func newNeverPacked() contender { return new(ours) }
 
 func (o *ours) add(member string, score float64) {
-	if _, err := o.set.Add(member, score, zset.DefaultLimits()); err != nil {
+	if _, err := o.set.Add(member, score, o.limits); err != nil {
 		panic(err)
 	}
 }
@@ -77,9 +83,24 @@ func BenchmarkSet(b *testing.B) {
 		b.Run(strconv.Itoa(n), func(b *testing.B) {
 			pairs := randomPairs(n)
 			b.Run("zset", func(b *testing.B) { benchmarkContender(b, newOurs, pairs) })
+			b.Run("unpacked", func(b *testing.B) { benchmarkContender(b, newNeverPacked, pairs) })
 			b.Run("btree", func(b *testing.B) { benchmarkContender(b, newMapAndTree, pairs) })
 			b.Run("classic", func(b *testing.B) { benchmarkContender(b, newClassic, pairs) })
 		})
+	}
+}
+
+// requests returns a source of random members with fresh scores. The members
+// lie in the order of use, so that only the contender misses the cache.
+func requests(pairs []zset.Pair) func() zset.Pair {
+	rng, members := rand.New(rand.NewPCG(3, 4)), make([]string, 1<<19)
+	for i := range members {
+		members[i] = strings.Clone(pairs[rng.IntN(len(pairs))].Member)
+	}
+	i := 0
+	return func() zset.Pair {
+		i = (i + 1) % (1 << 19)
+		return zset.Pair{Member: members[i], Score: float64(rng.Int32())}
 	}
 }
 
@@ -90,14 +111,14 @@ func benchmarkContender(b *testing.B, empty func() contender, pairs []zset.Pair)
 	if c == nil {
 		c = fill(empty(), pairs)
 	}
-	rng := rand.New(rand.NewPCG(3, 4))
+	next := requests(pairs)
 	for _, op := range []struct {
 		name string
 		run  func()
 	}{
-		{"rank", func() { c.rank(pairs[rng.IntN(len(pairs))].Member) }},
-		{"range", func() { c.page(float64(rng.Int32())) }},
-		{"update", func() { c.add(pairs[rng.IntN(len(pairs))].Member, float64(rng.Int32())) }},
+		{"rank", func() { c.rank(next().Member) }},
+		{"range", func() { c.page(next().Score) }},
+		{"update", func() { r := next(); c.add(r.Member, r.Score) }},
 	} {
 		b.Run(op.name, func(b *testing.B) {
 			for b.Loop() {
@@ -117,6 +138,9 @@ func BenchmarkBulk(b *testing.B) {
 	n, descending := len(unsorted), slices.Clone(unsorted)
 	set := build(descending)
 	slices.Reverse(descending)
+	for i := range descending { // as read from a file, each member follows the last in memory
+		descending[i].Member = strings.Clone(descending[i].Member)
+	}
 	b.Run("unsorted", func(b *testing.B) { perMember(b, n, func() { build(slices.Clone(unsorted)) }) })
 	b.Run("descending", func(b *testing.B) { perMember(b, n, func() { build(slices.Clone(descending)) }) })
 	b.Run("clone", func(b *testing.B) { perMember(b, n, func() { set.Clone() }) })

@@ -2,6 +2,7 @@ package zset
 
 import (
 	"hash/maphash"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/redkit/redkit/dict"
@@ -88,6 +89,24 @@ func (x *indexed) removeRange(lo, hi int) {
 		x.unindex(r.member())
 	}
 	x.order.DeleteRange(lo, hi)
+}
+
+// walk yields the members with ranks in [lo, hi). Records are scattered over
+// the heap, so it touches a whole run first, and the cache misses overlap.
+func (x *indexed) walk(lo, hi int, backward bool, yield func(string, float64) bool) {
+	for scores, records := range x.order.Runs(lo, hi, backward) {
+		for _, r := range records {
+			runtime.KeepAlive(r.length)
+		}
+		for i := range records {
+			if backward {
+				i = len(records) - 1 - i
+			}
+			if !yield(records[i].member(), scores[i]) {
+				return
+			}
+		}
+	}
 }
 
 func (x *indexed) clone() *indexed {

@@ -20,10 +20,11 @@ func (z *packed) find(member string) ziplist.Pos {
 	return z.list.Find(z.list.First(), member, 1)
 }
 
-// skip returns the position k members after p.
-func (z *packed) skip(p ziplist.Pos, k int) ziplist.Pos {
+// back returns the position k members before p. Walking backwards is the fast
+// direction: each entry starts with the size of the one before it.
+func (z *packed) back(p ziplist.Pos, k int) ziplist.Pos {
 	for range 2 * k {
-		p = z.list.Next(p)
+		p = z.list.Prev(p)
 	}
 	return p
 }
@@ -46,7 +47,7 @@ func decodeScore(e ziplist.Entry) float64 {
 
 func (z *packed) rank(p ziplist.Pos) (rank int) {
 	for first := z.list.First(); p != first; rank++ {
-		p = z.list.Prev(z.list.Prev(p))
+		p = z.back(p, 1)
 	}
 	return rank
 }
@@ -55,16 +56,17 @@ func (z *packed) rank(p ziplist.Pos) (rank int) {
 // Stepping over entries is cheap and parsing a score is not, so it pays to
 // bisect even a list that has to be walked.
 func (z *packed) search(reached func(ziplist.Pos) bool) (rank int, p ziplist.Pos) {
-	n := z.len()
-	if n == 0 || !reached(z.list.Prev(z.list.Last())) {
-		return n, ziplist.None
+	rank = z.len()
+	if p = z.list.Last(); rank == 0 || !reached(z.list.Prev(p)) {
+		return rank, ziplist.None
 	}
-	for p, n = z.list.First(), n-1; n > 0; {
-		half := n / 2
-		if middle := z.skip(p, half); reached(middle) {
-			n = half
+	rank, p = rank-1, z.list.Prev(p)
+	for lo := 0; lo < rank; {
+		middle := (lo + rank) / 2
+		if q := z.back(p, rank-middle); reached(q) {
+			rank, p = middle, q
 		} else {
-			p, rank, n = z.skip(middle, 1), rank+half+1, n-half-1
+			lo = middle + 1
 		}
 	}
 	return rank, p
@@ -88,7 +90,7 @@ func (z *packed) insert(before ziplist.Pos, member string, score float64) {
 // later one first, which keeps the other's position valid.
 func (z *packed) rescore(p ziplist.Pos, member string, score float64) {
 	switch to := z.place(member, score); {
-	case to == p || to == z.skip(p, 1):
+	case to == p || to == z.list.Next(z.list.Next(p)):
 		var buf [number.MaxFloatLen]byte
 		z.list.Replace(z.list.Next(p), view.String(number.AppendFloat(buf[:0], score)))
 	case to == ziplist.None || to > p:
@@ -114,7 +116,7 @@ func (z *packed) walk(lo, hi int, backward bool, yield func(string, float64) boo
 			return
 		}
 		if backward && left > 1 {
-			next = z.list.Prev(z.list.Prev(p))
+			next = z.back(p, 1)
 		}
 		p = next
 	}

@@ -72,15 +72,12 @@ func (s *Set) Descend(lo, hi int) iter.Seq2[string, float64] {
 }
 
 func (s *Set) walk(lo, hi int, backward bool, yield func(string, float64) bool) {
-	visit := func(score float64, r *record) bool { return yield(r.member(), score) }
 	switch lo, hi = s.clamp(lo, hi); {
 	case lo == hi:
-	case s.large == nil:
-		s.small.walk(lo, hi, backward, yield)
-	case backward:
-		s.large.order.Descend(lo, hi)(visit)
+	case s.large != nil:
+		s.large.walk(lo, hi, backward, yield)
 	default:
-		s.large.order.Ascend(lo, hi)(visit)
+		s.small.walk(lo, hi, backward, yield)
 	}
 }
 
