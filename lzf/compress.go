@@ -12,16 +12,18 @@ const (
 	// hashMultiplier is 2^32 divided by the golden ratio.
 	hashMultiplier = 0x9e3779b1
 
-	// The search moves one byte further a step for every 1<<skipShift bytes that
-	// it has passed without a match, up to maxSkip.
-	skipShift = 4
-	maxSkip   = 30
+	// The search's step grows by one, up to maxStep, for every stretch of bytes
+	// that it passes without a match.
+	stretch = 16
+	maxStep = 31
 
 	// Clearing the hash table would cost more than compressing a short input,
 	// so the table has one of three sizes.
 	smallTable  = 1 << 7
 	mediumTable = 1 << 10
-	largeTable  = 1 << 13
+	largeTable  = 1 << largeTableBits
+
+	largeTableBits = 13
 )
 
 // Compress appends the compressed form of src to dst. If that form would not be
@@ -93,14 +95,19 @@ func compress(dst, src []byte, table []uint16) int {
 // Those bits are enough to give a distance, and a stale entry fails the comparison.
 func findMatch(src []byte, start int, table []uint16) (at, distance int) {
 	mask := len(table) - 1
-	for at = max(start, 1); at <= len(src)-probe; at += 1 + min((at-start)>>skipShift, maxSkip) {
-		word := binary.LittleEndian.Uint32(src[at : at+probe])
-		slot := &table[int(word*hashMultiplier>>19)&mask]
-		distance = int(uint16(at) - *slot)
-		*slot = uint16(at)
-		from := at - distance
-		if binary.LittleEndian.Uint32(src[from:from+probe]) == word && uint(distance-1) < maxDistance {
-			return at, distance
+	_ = table[mask]
+	last := len(src) - probe
+	at = max(start, 1)
+	for step := 1; at <= last; step = min(step+1, maxStep) {
+		for stop := min(last, at+stretch); at <= stop; at += step {
+			word := binary.LittleEndian.Uint32(src[at : at+probe])
+			slot := &table[int(word*hashMultiplier>>(32-largeTableBits))&mask]
+			distance = int(uint16(at) - *slot)
+			*slot = uint16(at)
+			from := at - distance
+			if binary.LittleEndian.Uint32(src[from:from+probe]) == word && uint(distance-1) < maxDistance {
+				return at, distance
+			}
 		}
 	}
 	return len(src), 0

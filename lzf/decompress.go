@@ -1,6 +1,7 @@
 package lzf
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 )
@@ -56,6 +57,9 @@ func Decompress(dst, src []byte) error {
 			out += n
 		case n > len(dst)-out:
 			return corrupt(token, "runs past the stated length")
+		case distance == 1:
+			fill(dst[out:out+n], dst[from])
+			out += n
 		default:
 			// Where the match overlaps itself, each pass doubles the pattern.
 			for end := out + n; out < end; {
@@ -67,6 +71,22 @@ func Decompress(dst, src []byte) error {
 		return fmt.Errorf("%w: expands to %d bytes, not the stated %d", ErrCorrupt, out, len(dst))
 	}
 	return nil
+}
+
+// fill sets every byte of dst to b. Padding and zeros make this the commonest
+// match that overlaps itself.
+func fill(dst []byte, b byte) {
+	if len(dst) < 8 {
+		for i := range dst {
+			dst[i] = b
+		}
+		return
+	}
+	word := uint64(b) * 0x0101010101010101
+	binary.LittleEndian.PutUint64(dst[len(dst)-8:], word)
+	for ; len(dst) > 8; dst = dst[8:] {
+		binary.LittleEndian.PutUint64(dst, word)
+	}
 }
 
 func corrupt(token int, problem string) error {

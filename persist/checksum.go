@@ -12,16 +12,13 @@ const (
 	checksumSize = 8
 )
 
-// wordTable holds, for each byte of a word, what that byte adds to a CRC.
-type wordTable [8]crc64.Table
-
-// crcTables returns the tables for the last and the last but one word of a block.
-var crcTables = sync.OnceValue(func() *[2]wordTable {
-	tables := new([2]wordTable)
+// crcTables returns tables in which [k][b] is the CRC of the byte b followed by k zeros.
+var crcTables = sync.OnceValue(func() *[16]crc64.Table {
+	tables := new([16]crc64.Table)
 	oneByte := crc64.MakeTable(jones)
 	for b, crc := range oneByte {
-		for following := range 16 {
-			tables[following/8][following%8][b] = crc
+		for zeros := range tables {
+			tables[zeros][b] = crc
 			crc = oneByte[byte(crc)] ^ crc>>8
 		}
 	}
@@ -33,18 +30,18 @@ var crcTables = sync.OnceValue(func() *[2]wordTable {
 // It takes sixteen bytes a step. hash/crc64 takes eight, and for a polynomial
 // that it does not know, it builds 16 KiB of tables again on each large call.
 func updateChecksum(crc uint64, p []byte) uint64 {
-	tables := crcTables()
-	for ; len(p) >= 16; p = p[16:] {
-		last := tables[0].fold(binary.LittleEndian.Uint64(p[8:16]))
-		crc = last ^ tables[1].fold(crc^binary.LittleEndian.Uint64(p))
+	t := crcTables()
+	for ; len(p) > 16; p = p[16:] {
+		// The second word does not depend on crc, so the CPU works ahead on it.
+		second := t[7][p[8]] ^ t[6][p[9]] ^ t[5][p[10]] ^ t[4][p[11]] ^
+			t[3][p[12]] ^ t[2][p[13]] ^ t[1][p[14]] ^ t[0][p[15]]
+		crc ^= binary.LittleEndian.Uint64(p)
+		low, high := uint32(crc), uint32(crc>>32)
+		crc = (second ^ t[15][byte(low)] ^ t[14][byte(low>>8)]) ^ (t[13][byte(low>>16)] ^ t[12][low>>24]) ^
+			((t[11][byte(high)] ^ t[10][byte(high>>8)]) ^ (t[9][byte(high>>16)] ^ t[8][high>>24]))
 	}
 	for _, b := range p {
-		crc = tables[0][0][byte(crc)^b] ^ crc>>8
+		crc = t[0][byte(crc)^b] ^ crc>>8
 	}
 	return crc
-}
-
-func (t *wordTable) fold(w uint64) uint64 {
-	return (t[7][byte(w)] ^ t[6][byte(w>>8)]) ^ (t[5][byte(w>>16)] ^ t[4][byte(w>>24)]) ^
-		((t[3][byte(w>>32)] ^ t[2][byte(w>>40)]) ^ (t[1][byte(w>>48)] ^ t[0][w>>56]))
 }

@@ -162,10 +162,14 @@ func (r *Reader) nextNode() bool {
 		if src.err != nil {
 			break
 		}
-		if err := c.node.open(encoding, data); err != nil {
+		switch err := c.node.open(encoding, data); {
+		case err != nil:
 			src.corrupt(err)
-		} else if c.typ.paired() && c.node.entries%2 != 0 {
+		case c.typ.paired() && c.node.entries%2 != 0:
 			src.corrupt(errors.New("the last field or member has no value or score"))
+		case c.node.entries == 0 && (encoding == Intset || encoding == Zipmap):
+			// Redis skips other empty collections, but refuses these.
+			src.corrupt(fmt.Errorf("the %v is empty", encoding))
 		}
 	}
 	return c.node.entries > 0 && src.err == nil

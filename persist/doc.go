@@ -51,6 +51,7 @@
 // # Differences from Redis
 //
 // Small collections are written as ziplists, which Redis converts to listpacks
-// as it loads them. Expired keys are read like any other. Where Redis skips an
-// empty collection and logs a count, the reader reports it as [KindEmptyKey].
+// as it loads them. While short strings keep failing to shrink, LZF is tried on
+// only a few of them. Expired keys are read like any other. Where Redis skips
+// an empty collection and logs a count, the reader reports it as [KindEmptyKey].
 package persist

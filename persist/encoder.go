@@ -29,6 +29,7 @@ import (
 type Encoder struct {
 	buf     []byte
 	packed  []byte // scratch space for LZF
+	misses  uint   // short strings since one last shrank
 	options WriterOptions
 
 	state    state
@@ -212,6 +213,7 @@ func (e *Encoder) Begin(t Type, n int) {
 }
 
 // BeginNodes starts a list made of n ziplists, which the caller then writes one by one.
+// An element kept outside any ziplist must be put in one of its own.
 func (e *Encoder) BeginNodes(n int) { e.begin(codeListZiplists, n, wantNode) }
 
 func (e *Encoder) begin(code byte, n int, next state) {

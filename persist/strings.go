@@ -17,6 +17,14 @@ const (
 	// must save minSaving bytes to pay for its longer header.
 	minCompressLen = 21
 	minSaving      = 4
+
+	// Trying LZF on a string below shortLen costs as much as the rest of its
+	// record, and many data sets have none that shrink. After patience misses in
+	// a row, only one in retryEvery is tried. That number is odd so that the
+	// tries fall on keys and values in turn.
+	shortLen   = 64
+	patience   = 16
+	retryEvery = 31
 )
 
 func appendLength(dst []byte, n uint64) []byte {
@@ -42,13 +50,9 @@ func (e *Encoder) putString(s string) {
 	case len(s) > MaxStringLen:
 		e.fits(len(s))
 		return
-	case len(s) >= minCompressLen && !e.options.NoCompression:
-		var ok bool
-		e.packed, ok = lzf.Compress(e.packed[:0], view.Bytes(s))
-		if ok && len(e.packed)+minSaving <= len(s) {
-			e.putCompressed(e.packed, len(s))
-			return
-		}
+	case len(s) >= minCompressLen && !e.options.NoCompression && e.compress(s):
+		e.putCompressed(e.packed, len(s))
+		return
 	}
 	if len(s) < length14 {
 		e.buf = append(e.buf, byte(len(s)))
@@ -58,6 +62,23 @@ func (e *Encoder) putString(s string) {
 	}
 	e.buf = appendLength(e.buf, uint64(len(s)))
 	e.putBytes(s)
+}
+
+// compress reports whether it has left a form of s in e.packed that is worth writing.
+func (e *Encoder) compress(s string) bool {
+	short := len(s) < shortLen
+	if short {
+		if e.misses++; e.misses > patience && e.misses%retryEvery != 0 {
+			return false
+		}
+	}
+	var ok bool
+	e.packed, ok = lzf.Compress(e.packed[:0], view.Bytes(s))
+	ok = ok && len(e.packed)+minSaving <= len(s)
+	if ok && short {
+		e.misses = 0
+	}
+	return ok
 }
 
 // fits reports whether a string may have this size, and fails if not.

@@ -68,6 +68,9 @@ func (e *Encoder) flushIfFull() {
 	}
 }
 
+// flush stays out of line so that flushIfFull is cheap enough to inline.
+//
+//go:noinline
 func (e *Encoder) flush() {
 	e.send(e.buf)
 	e.buf = e.buf[:0]
