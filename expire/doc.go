@@ -30,8 +30,8 @@
 // # Invariants
 //
 //   - Every deadline is at or after the bound of its range.
-//   - A range with a bound is in exactly one group, whose time is at most
-//     [Resolution] after the bound.
+//   - A range with a bound is in exactly one group, whose time is no later
+//     than the first millisecond at which the bound has passed.
 //
 // # Costs
 //

@@ -32,7 +32,7 @@ func FuzzModel(f *testing.F) {
 					delete(model, key)
 				}
 				for key, deadline := range model {
-					require.False(t, Passed(deadline, now-Resolution), "key %d was left", key)
+					require.False(t, Passed(deadline, now), "key %d was left", key)
 				}
 			} else {
 				for key := first; key < first+int(op/4); key++ {
@@ -59,7 +59,7 @@ func TestSweepWorkFollowsTheKeysThatAreDue(t *testing.T) {
 		table.Set(-1-key, epoch+1000, epoch)
 	}
 	// A few steps for each dead key, of the thousands of ranges that there are.
-	require.Len(t, slices.Collect(table.Sweep(epoch+1000+Resolution, 400)), 100)
+	require.Len(t, slices.Collect(table.Sweep(epoch+1001, 400)), 100)
 	require.Less(t, table.index.HeapSize(), 2*table.Len())
 }
 

@@ -10,15 +10,13 @@ import (
 	"github.com/redkit/redkit/internal/alloc"
 )
 
-// Resolution is the most milliseconds after its deadline that a key is reported due.
-const Resolution = 16
-
 const (
 	// The index is cut anew, to keysPerRange, when ranges leave these limits.
 	keysPerRange    = 12
 	maxKeysPerRange = 24
 	minKeysPerRange = 3
 
+	nearMillis     = 32
 	regroupsPerPop = 64
 	treeDegree     = 8
 )
@@ -107,8 +105,8 @@ func (x *Index) cut(ranges int32) {
 
 // groupTime is when to look at a bound again: just after a near one, and well before a far one.
 func groupTime(bound, now int64) int64 {
-	if bound <= now+4*Resolution {
-		return bound | (Resolution - 1) + 1
+	if bound <= now+nearMillis {
+		return bound + 1
 	}
 	return bound &^ (1<<(bits.Len64(uint64(bound-now))-3) - 1)
 }

@@ -49,7 +49,7 @@ func (x *Index) Check() error {
 			return fmt.Errorf("expire: the group at %d is empty", g.Time)
 		}
 		for _, b := range g.Ranges {
-			if g.Time-Resolution > b.Time {
+			if g.Time-1 > b.Time {
 				return fmt.Errorf("expire: the bound %d waits until %d", b.Time, g.Time)
 			}
 		}

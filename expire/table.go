@@ -67,8 +67,8 @@ func (t *Table[K]) Next() int64 { return t.index.Next() }
 
 // Sweep yields dead keys and forgets each as it does, so the loop body deletes
 // the value. It does at most the given number of steps, each of which looks at a
-// few dozen keys. Run to its end, it yields every key that has been dead for
-// [Resolution] milliseconds. The loop body must not change the Table.
+// few dozen keys. Run to its end, it yields every dead key. The loop body must
+// not change the Table.
 func (t *Table[K]) Sweep(now int64, steps int) iter.Seq[K] {
 	return func(yield func(K) bool) {
 		var records []record[K]

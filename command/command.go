@@ -1,0 +1,29 @@
+package command
+
+import (
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/str"
+)
+
+// Reads has the commands that change nothing.
+type Reads struct{ h keyspace.Handle }
+
+// Commands has every command that does not wait.
+type Commands struct{ Reads }
+
+// Blocking has every command.
+type Blocking struct{ Commands }
+
+// On returns the commands that run on a handle. It is for package redkit: use redkit.Open.
+func On(h keyspace.Handle) Blocking { return Blocking{Commands{Reads{h}}} }
+
+// totalLen returns the bytes in texts, or ErrTooLong if one is past the limit for a string.
+func totalLen(texts ...string) (n int, err error) {
+	for _, text := range texts {
+		if len(text) > str.MaxLen {
+			return 0, ErrTooLong
+		}
+		n += len(text)
+	}
+	return n, nil
+}

@@ -1,0 +1,84 @@
+package redkit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/keyspace"
+)
+
+// The aliases keep the embedded fields unexported.
+type (
+	reads    = command.Reads
+	commands = command.Commands
+	blocking = command.Blocking
+)
+
+// DB is a handle on one numbered database of a store. Besides the methods below
+// it has every command of [command.Blocking]. It is safe for concurrent use.
+type DB struct {
+	blocking
+	handle keyspace.Handle
+	*instance
+}
+
+// instance is what all handles on a store share.
+type instance struct {
+	store *keyspace.Store
+}
+
+// Open returns a handle on database 0 of a new store. Close it when it is no longer needed.
+func Open(options Options) (*DB, error) {
+	store, err := options.newStore()
+	if err != nil {
+		return nil, fmt.Errorf("redkit: Open: %w", err)
+	}
+	handle, _ := store.Handle(0) // every store has one
+	store.SetSweeping(true)
+	return (&instance{store: store}).newDB(handle), nil
+}
+
+func (in *instance) newDB(h keyspace.Handle) *DB { return &DB{command.On(h), h, in} }
+
+// Select returns a handle on another database of the same store, or ErrNoDatabase.
+func (db *DB) Select(number int) (*DB, error) {
+	h, err := db.handle.Select(number)
+	if err != nil {
+		return nil, err
+	}
+	return db.newDB(h), nil
+}
+
+// Close closes the store, for every handle on it. It waits for running commands
+// and transactions, fails those that are blocked with ErrClosed, and joins the
+// store's goroutines. Closing again does nothing.
+func (db *DB) Close() error {
+	if err := db.store.Close(); !errors.Is(err, ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// Stats counts over all databases.
+type Stats = keyspace.Stats
+
+// Stats returns the store's counts. It takes no lock.
+func (db *DB) Stats() Stats { return db.store.Stats() }
+
+// SetMaxMemory changes [Options.MaxMemory], and evicts down to it if the policy allows.
+func (db *DB) SetMaxMemory(bytes int64) error {
+	return db.store.Configure(context.Background(), func(s *keyspace.Settings) error {
+		s.MaxMemory = bytes
+		return nil
+	})
+}
+
+// SetLimits changes [Options.Limits]. A value converts when it is next written.
+func (db *DB) SetLimits(limits Limits) error {
+	return db.store.Configure(context.Background(), func(s *keyspace.Settings) error {
+		s.Limits = limits.resolve()
+		return nil
+	})
+}

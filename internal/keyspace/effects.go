@@ -1,0 +1,264 @@
+package keyspace
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+)
+
+// Journal receives every write as commands that give the same result whenever they are replayed.
+type Journal interface {
+	// Err returns why writes are refused, or nil.
+	Err() error
+	// Append takes the commands of one op or transaction, in the order in which
+	// they took effect. It runs under locks, so it must not wait, nor keep e.
+	Append(e *Effects) (ticket uint64)
+	// Wait returns once what has this ticket may be acknowledged. No lock is held.
+	Wait(ticket uint64) error
+}
+
+// SetJournal starts or, with nil, stops journalling. The op is wide.
+func (op *Op) SetJournal(j Journal) {
+	op.txn.holdAll()
+	op.store.journal = j
+}
+
+// Class is a family of changes, named by its letter in Redis's notify-keyspace-events.
+type Class byte
+
+// The classes that do not follow from a value's type.
+const (
+	ClassGeneric Class = 'g'
+	ClassExpired Class = 'x'
+	ClassEvicted Class = 'e'
+	ClassFlushed Class = 'F' // all of a database at once; Redis has no such event
+)
+
+// Change is one thing that happened to a key.
+type Change struct {
+	Database int
+	Key      string
+	Class    Class
+	Event    string // Redis's name for it, such as "hset" or "del"
+	Removed  bool   // the key was missing straight afterwards
+}
+
+// Listen sets the function that hears of every change, or with nil removes it.
+// It runs under locks, after a commit, so it must not wait or call the store.
+func (s *Store) Listen(listener func(Change)) {
+	if listener == nil {
+		s.listener.Store(nil)
+	} else {
+		s.listener.Store(&listener)
+	}
+}
+
+// Effects is what an op or a transaction did.
+type Effects struct {
+	args     []byte // RESP bulk strings
+	commands []loggedCommand
+	changes  []Change
+	watches  []*Watch // those that the changes have broken
+}
+
+type loggedCommand struct{ database, args, start int }
+
+// Command is one command for the journal.
+type Command struct {
+	Database int
+	Args     int    // the name counts as one
+	RESP     []byte // the arguments as bulk strings, without the array's header
+}
+
+// Len returns the number of commands.
+func (e *Effects) Len() int { return len(e.commands) }
+
+// Commands yields the commands in order.
+func (e *Effects) Commands() iter.Seq[Command] {
+	return func(yield func(Command) bool) {
+		for i, c := range e.commands {
+			end := len(e.args)
+			if i+1 < len(e.commands) {
+				end = e.commands[i+1].start
+			}
+			if !yield(Command{c.database, c.args, e.args[c.start:end]}) {
+				return
+			}
+		}
+	}
+}
+
+// maxKept is the most elements that a buffer keeps for reuse.
+const maxKept = 1024
+
+func emptied[T any](buffer []T) []T {
+	if cap(buffer) > maxKept {
+		return nil
+	}
+	clear(buffer)
+	return buffer[:0]
+}
+
+func (e *Effects) reset() {
+	e.args, e.commands = emptied(e.args), emptied(e.commands)
+	e.changes, e.watches = emptied(e.changes), emptied(e.watches)
+}
+
+func (op *Op) effectsBuffer() *Effects {
+	if op.effects == nil {
+		if op.txn != nil {
+			op.effects = &op.txn.effects
+		} else {
+			st := op.stripe()
+			if st.effects == nil {
+				st.effects = new(Effects)
+			}
+			op.effects = st.effects
+		}
+	}
+	return op.effects
+}
+
+// Logging reports whether there is a journal, so that formatting for it can be skipped.
+func (op *Op) Logging() bool { return op.store.journal != nil }
+
+// Log records a command that has the op's effect on any copy of the store: no
+// random choice, no relative time. It copies args.
+func (op *Op) Log(args ...string) {
+	if op.Logging() {
+		op.log(true, args)
+	}
+}
+
+// LogMore adds arguments to the command that [Op.Log] began. No other key may be touched in between.
+func (op *Op) LogMore(args ...string) {
+	if op.Logging() {
+		op.log(false, args)
+	}
+}
+
+// LogInt adds an integer argument.
+func (op *Op) LogInt(n int64) {
+	if op.Logging() {
+		op.logInt(n)
+	}
+}
+
+func (op *Op) logInt(n int64) {
+	var digits [20]byte
+	op.log(false, []string{string(strconv.AppendInt(digits[:0], n, 10))})
+}
+
+func (op *Op) log(begin bool, args []string) {
+	e := op.effectsBuffer()
+	if begin {
+		e.commands = append(e.commands, loggedCommand{database: op.db.number, start: len(e.args)})
+	}
+	e.commands[len(e.commands)-1].args += len(args)
+	b := e.args
+	for _, arg := range args {
+		b = strconv.AppendInt(append(b, '$'), int64(len(arg)), 10)
+		b = append(append(append(b, '\r', '\n'), arg...), '\r', '\n')
+	}
+	e.args = b
+}
+
+// Changed follows every change to a key's value, under Redis's name for the
+// event. It removes a collection that has become empty.
+func (op *Op) Changed(key, event string) {
+	v := op.seek(key).value()
+	t := traitsOf(v)
+	op.note(t.class, event)
+	if t.kind != TypeString && v.Len() == 0 {
+		op.remove()
+		op.note(ClassGeneric, "del")
+	}
+}
+
+// Notify follows a change that is not particular to a type, such as "del" or "expire".
+func (op *Op) Notify(key, event string) {
+	op.seek(key)
+	op.note(ClassGeneric, event)
+}
+
+// note records a change at the op's key for whoever observes it.
+func (op *Op) note(class Class, event string) {
+	st := op.stripe()
+	st.changes++
+	if op.txn != nil {
+		op.txn.noteWrite(op)
+	}
+	if len(st.watches) > 0 {
+		e := op.effectsBuffer()
+		e.watches = append(e.watches, st.watches[location{op.db, op.key}]...)
+	}
+	if op.listening() {
+		e := op.effectsBuffer()
+		e.changes = append(e.changes, Change{op.db.number, strings.Clone(op.key), class, event, op.entry == nil})
+	}
+}
+
+// listening ignores a listener that came during a transaction, which would hear only part of it.
+func (op *Op) listening() bool {
+	if op.txn != nil {
+		return op.txn.listener != nil
+	}
+	return op.store.listener.Load() != nil
+}
+
+// noteReplaced records that db has exchanged its contents with other.
+func (op *Op) noteReplaced(db, other *Database) {
+	s, e := op.store, op.effectsBuffer()
+	for i := range s.stripes {
+		for at, watches := range s.stripes[i].watches {
+			hash := s.hash(at.key)
+			if at.db == db && (db.shards[i].find(at.key, hash) != nil || other.shards[i].find(at.key, hash) != nil) {
+				e.watches = append(e.watches, watches...)
+			}
+		}
+	}
+	op.txn.ready = s.waiting.appendKeys(op.txn.ready, db)
+	if op.listening() {
+		e.changes = append(e.changes, Change{Database: db.number, Class: ClassFlushed, Event: "flush", Removed: true})
+	}
+}
+
+// receipt is a write's place in the journal.
+type receipt struct {
+	journal Journal
+	ticket  uint64
+}
+
+func (r receipt) later(other receipt) receipt {
+	if other.journal == nil {
+		return r
+	}
+	return other
+}
+
+func (r receipt) wait() error {
+	if r.journal == nil {
+		return nil
+	}
+	return r.journal.Wait(r.ticket)
+}
+
+// publish hands effects to the journal, the watches and the listener, and empties them.
+func (s *Store) publish(e *Effects, listener *func(Change)) (r receipt) {
+	if e == nil {
+		return r
+	}
+	if len(e.commands) > 0 && s.journal != nil {
+		r = receipt{s.journal, s.journal.Append(e)}
+	}
+	for _, w := range e.watches {
+		w.broken.Store(true)
+	}
+	if listener != nil {
+		for _, change := range e.changes {
+			(*listener)(change)
+		}
+	}
+	e.reset()
+	return r
+}

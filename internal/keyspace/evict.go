@@ -1,0 +1,238 @@
+package keyspace
+
+import (
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/redkit/redkit/evict"
+)
+
+// keyID stands for a key in the evictor: its hash, with the database's number in
+// place of sixteen bits that choose neither stripe, tag nor position.
+type keyID uint64
+
+const (
+	databaseShift = stripeShift + stripeBits
+	databaseMask  = MaxDatabases - 1
+
+	// MaxDatabases is the most databases that a store can have.
+	MaxDatabases = 1 << 16
+)
+
+func idOf(db *Database, hash uint64) keyID {
+	return keyID(hash&^(databaseMask<<databaseShift) | uint64(db.number)<<databaseShift)
+}
+
+func (id keyID) database() int { return int(id >> databaseShift & databaseMask) }
+
+// spared is the keys that a write does not evict to make room for itself.
+type spared struct {
+	one  keyID
+	many []keyID // sorted
+}
+
+func (s *spared) has(id keyID) bool {
+	if s.many == nil {
+		return id == s.one
+	}
+	_, found := slices.BinarySearch(s.many, id)
+	return found
+}
+
+// hand is the evictor's view of one stripe. It circles the stripe's shards.
+type hand struct {
+	store  *Store
+	stripe int
+	spare  spared
+
+	database int // an index into Store.databases
+	cursor   uint64
+	entries  []*entry
+}
+
+func (s *Store) handOf(stripe int, spare spared) *hand {
+	st := &s.stripes[stripe]
+	if st.hand == nil {
+		st.hand = &hand{store: s, stripe: stripe}
+	}
+	st.hand.spare = spare
+	return st.hand
+}
+
+func (s *Store) evictableKeys(stripe int) int {
+	n := int64(0)
+	for _, db := range *s.databases.Load() {
+		t := &db.shards[stripe].tally
+		n += t.keys - t.fixedKeys
+	}
+	return int(n)
+}
+
+// recountPartition tells the evictor how many keys a stripe has, after some came or went without its doing.
+func (s *Store) recountPartition(stripe int) {
+	n := 0
+	for _, db := range *s.databases.Load() {
+		n += db.shards[stripe].table.Len()
+	}
+	s.evictor.Load().Deleted(stripe, n)
+}
+
+func (s *Store) recountPartitions() {
+	for i := range stripes {
+		s.recountPartition(i)
+	}
+}
+
+func (h *hand) Len() int { return h.store.evictableKeys(h.stripe) }
+
+func (h *hand) candidate(db *Database, e *entry) (c evict.Candidate[keyID], ok bool) {
+	s, deadline := e.state(), e.deadline.Load()
+	if h.store.settings.isFixed(s, deadline) {
+		return c, false
+	}
+	hash := h.store.hash(e.keyIn(s))
+	id := idOf(db, hash)
+	return evict.Candidate[keyID]{Key: id, Hash: hash, Usage: s.usage(), Deadline: deadline}, !h.spare.has(id)
+}
+
+// Sample goes on until it has a candidate, or has been all the way round.
+func (h *hand) Sample(into []evict.Candidate[keyID]) []evict.Candidate[keyID] {
+	all, had := *h.store.databases.Load(), len(into)
+	for ends := 0; len(into) == had && ends <= len(all); {
+		db := all[h.database%len(all)]
+		sh := &db.shards[h.stripe]
+		if sh.tally.keys == sh.tally.fixedKeys {
+			h.cursor = 0
+		} else {
+			h.entries, h.cursor = sh.table.Scan(h.entries[:0], h.cursor)
+			for _, e := range h.entries {
+				if c, ok := h.candidate(db, e); ok {
+					into = append(into, c)
+				}
+			}
+			clear(h.entries)
+		}
+		if h.cursor == 0 {
+			h.database, ends = (h.database+1)%len(all), ends+1
+		}
+	}
+	return into
+}
+
+func (h *hand) Find(id keyID) (c evict.Candidate[keyID], ok bool) {
+	if db, e := h.store.entryOf(id); e != nil {
+		return h.candidate(db, e)
+	}
+	return c, false
+}
+
+func (s *Store) entryOf(id keyID) (*Database, *entry) {
+	db, _ := s.database(id.database())
+	slot := db.shards[stripeOf(uint64(id))].table.Find(uint64(id), func(e **entry) bool {
+		return idOf(db, s.hash((*e).key())) == id
+	})
+	if slot == nil {
+		return db, nil
+	}
+	return db, *slot
+}
+
+// evictOne removes a key from a stripe that the op holds. Unless it must, it
+// gives up when another stripe turns out to have a better victim.
+func (op *Op) evictOne(stripe int, spare spared, must bool) bool {
+	s := op.store
+	evictor, h := s.evictor.Load(), s.handOf(stripe, spare)
+	var id keyID
+	var ok bool
+	if must {
+		id, ok = evictor.Victim(stripe, h, op.now)
+	} else {
+		id, ok = evictor.Offer(stripe, h, op.now)
+	}
+	if h.spare.many = nil; !ok {
+		return false
+	}
+	op.moveToEntry(s.entryOf(id))
+	if op.isDead(op.entry) {
+		op.expire()
+		return true
+	}
+	op.install(nil)
+	op.evicted++
+	op.Log("DEL", op.key)
+	op.note(ClassEvicted, "evicted")
+	return true
+}
+
+// evictAtHome makes room under the lock that a narrow op holds anyway, for as
+// long as the evictor agrees. When a key of the same size goes, the op's net
+// change is nothing, and it need not write to any shared counter.
+func (op *Op) evictAtHome(written keyID) {
+	s, home, key := op.store, stripeOf(op.hash), op.key
+	const most = 8 // a large value takes its room from every stripe
+	for range most {
+		if !s.over(s.settings, op.delta) || s.evictor.Load().Choose(home) != home || !op.evictOne(home, spared{one: written}, false) {
+			break
+		}
+	}
+	op.key = key
+}
+
+// makeRoom evicts until the store is within its caps, or nothing more can go. The
+// caller holds no lock. It passes over stripes that are busy, and waits for one
+// only when no other has a victim.
+func (s *Store) makeRoom(c *settings, home int, spare spared) (r receipt) {
+	var exhausted, busy uint64
+	for offers := 0; s.over(c, tally{}) && exhausted != math.MaxUint64; {
+		stripe, must := s.evictor.Load().Choose(home), offers >= evict.MaxOffers
+		idle := ^(exhausted | busy)
+		if must || idle&(1<<stripe) == 0 {
+			choice := idle
+			if idle == 0 {
+				choice = ^exhausted
+			}
+			stripe = (home + bits.TrailingZeros64(bits.RotateLeft64(choice, -home))) % stripes
+		}
+		st := &s.stripes[stripe]
+		if idle == 0 {
+			st.mu.Lock()
+		} else if !st.mu.TryLock() {
+			busy |= 1 << stripe
+			continue
+		}
+		if c = s.settings; s.closed {
+			st.mu.Unlock()
+			break
+		}
+		op := s.ownOp(stripe)
+		switch {
+		case !s.over(c, tally{}):
+		case op.evictOne(stripe, spare, must):
+			offers, home = 0, (home+1)%stripes
+		case must:
+			exhausted |= 1 << stripe
+		default:
+			offers++
+		}
+		r = r.later(op.settle(st))
+		st.mu.Unlock()
+	}
+	return r
+}
+
+// Fit evicts until the store is within its caps, as is needed after a replay. It
+// fails, and evicts nothing, if what the policy may not evict is already too much.
+func (s *Store) Fit(ctx context.Context) error {
+	return s.exclusively(ctx, "Open", func(op *Op) error {
+		if !s.settings.holds(tally{fixedBytes: s.fixed.bytes.Load(), fixedKeys: s.fixed.keys.Load()}) {
+			return ErrOutOfMemory
+		}
+		op.txn.wrote = true
+		return nil
+	})
+}
+
+// holds reports whether eviction could bring such contents within the caps.
+func (c *settings) holds(t tally) bool { return t.fixedBytes <= c.maxBytes && t.fixedKeys <= c.maxKeys }

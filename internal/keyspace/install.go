@@ -1,0 +1,156 @@
+package keyspace
+
+import "github.com/redkit/redkit/expire"
+
+// prepare comes before any change at the op's key. It turns lock-free readers
+// away from a transaction's work, and lets a snapshot keep what is there now.
+func (op *Op) prepare() {
+	if op.txn != nil {
+		op.txn.shut(stripeOf(op.hash))
+	}
+	if op.shard.capture != nil {
+		op.store.captureAt(op.db, op.hash)
+	}
+}
+
+func (op *Op) undoing() bool { return op.txn != nil && op.txn.undoing }
+
+// install puts e at the op's key. With nil it removes the key.
+func (op *Op) install(e *entry) {
+	op.prepare()
+	c, sh, old := op.store.settings, op.shard, op.entry
+	if op.undoing() {
+		op.txn.undo = append(op.txn.undo, undo{db: op.db, before: old, after: e})
+	}
+	op.charge(sh, c.weigh(e).minus(c.weigh(old)))
+	op.entry = e
+	previous := expire.None
+	if old != nil {
+		previous = old.deadline.Load()
+		op.store.orphan(old)
+	}
+	switch {
+	case old == nil:
+		sh.table.Hold(op.holdsTables() || op.growthOverflows())
+		sh.table.Insert(op.hash, e)
+		op.resized()
+	case e == nil:
+		sh.table.Hold(op.holdsTables())
+		sh.table.Remove(op.hash, func(other **entry) bool { return *other == old })
+		op.resized()
+		return
+	default:
+		if op.slot == nil {
+			op.slot = sh.find(op.key, op.hash)
+		}
+		sh.table.Replace(op.slot, e)
+	}
+	op.schedule(previous, e.deadline.Load())
+}
+
+// holdsTables reports whether tables keep their size for now, so that a rollback leaves the memory count as it was.
+func (op *Op) holdsTables() bool { return op.txn != nil && (op.txn.undoing || op.txn.rollingBack) }
+
+// growthOverflows reports whether doubling the table would evict keys just to hold empty buckets.
+func (op *Op) growthOverflows() bool {
+	growth := op.shard.table.Growth()
+	if growth == 0 || !op.Capped() {
+		return false
+	}
+	pending := op.pending()
+	pending.add(op.reserved)
+	return int64(growth) > op.store.room(op.store.settings, pending)
+}
+
+// resized follows an insertion or a removal.
+func (op *Op) resized() {
+	op.slot = nil
+	sh := op.shard
+	if !op.holdsTables() {
+		sh.index.Fit(sh.table.Len(), op.now)
+	}
+	op.recount(sh, stripeOf(op.hash))
+}
+
+// recount counts a shard's table and index again, and leaves the rest of a rehash to the sweeper.
+func (op *Op) recount(sh *shard, stripe int) {
+	if sh.overhead != sh.table.HeapSize()+sh.index.HeapSize() {
+		op.delta.add(sh.recount(op.store.settings))
+		op.store.scheduleSweep(stripe, sh.index.Next())
+		if sh.table.Rehashing() {
+			op.store.scheduleRehash(stripe)
+		}
+	}
+}
+
+// schedule tells the expiry index of a deadline at the op's key, if it is sooner than the one before.
+func (op *Op) schedule(previous, deadline int64) {
+	if !expire.Sooner(deadline, previous) {
+		return
+	}
+	if op.undoing() {
+		op.txn.unscheduled = append(op.txn.unscheduled, unscheduled{op.shard, op.hash, deadline})
+		return
+	}
+	op.addDeadline(op.shard, op.hash, deadline)
+}
+
+func (op *Op) addDeadline(sh *shard, hash uint64, deadline int64) {
+	if sh.index.Add(hash, deadline, op.now) {
+		sh.index.Fit(sh.table.Len(), op.now)
+		op.store.scheduleSweep(stripeOf(hash), sh.index.Next())
+		op.recount(sh, stripeOf(hash))
+	}
+}
+
+// setDeadline changes the deadline of the live entry at the op's key.
+func (op *Op) setDeadline(deadline int64) {
+	e := op.entry
+	previous := e.deadline.Load()
+	if previous == deadline {
+		return
+	}
+	op.prepare()
+	if op.undoing() {
+		op.txn.undo = append(op.txn.undo, undo{db: op.db, before: e, after: e, deadline: previous})
+	}
+	e.deadline.Store(deadline)
+	if previous == expire.None || deadline == expire.None {
+		c, size := op.store.settings, e.size()
+		op.charge(op.shard, c.weighKey(size, e.state(), deadline).minus(c.weighKey(size, e.state(), previous)))
+	}
+	op.schedule(previous, deadline)
+}
+
+// remove deletes the entry at the op's key, other than by eviction.
+func (op *Op) remove() {
+	op.install(nil)
+	op.store.recountPartition(stripeOf(op.hash))
+}
+
+// expire removes the dead entry at the op's key.
+func (op *Op) expire() {
+	op.remove()
+	op.expired++
+	op.Log("DEL", op.key)
+	op.note(ClassExpired, "expired")
+}
+
+// nextState returns the usage and class for an entry that is about to be written at the op's key.
+func (op *Op) nextState() state {
+	evictor := op.store.evictor.Load()
+	if op.entry != nil {
+		return op.store.touched(op.entry.state(), op.hash, op.now).inherited()
+	}
+	usage := evictor.Admit(stripeOf(op.hash), idOf(op.db, op.hash), op.hash, op.now)
+	return op.store.settings.immunity(evictor, op.key).withUsage(usage)
+}
+
+// touched returns st after an access.
+func (s *Store) touched(st state, hash uint64, now int64) state {
+	evictor := s.evictor.Load()
+	if evictor.Fresh(st.usage(), now) {
+		return st
+	}
+	return st.withUsage(evictor.Touch(st.usage(), hash, now))
+}

@@ -1,0 +1,201 @@
+package keyspace
+
+import (
+	"sync/atomic"
+
+	"github.com/redkit/redkit/expire"
+	"github.com/redkit/redkit/internal/str"
+)
+
+// newKeySlack covers what a new key can add to a table and an index that do not
+// grow: an overflow bucket, or the smallest of each.
+const newKeySlack = 448
+
+// tally is an amount of keys, or a change in it.
+type tally struct {
+	bytes, keys           int64
+	fixedBytes, fixedKeys int64
+	expiring              int64
+}
+
+func (t *tally) add(o tally) {
+	t.bytes += o.bytes
+	t.keys += o.keys
+	t.fixedBytes += o.fixedBytes
+	t.fixedKeys += o.fixedKeys
+	t.expiring += o.expiring
+}
+
+func (t tally) minus(o tally) tally {
+	return tally{t.bytes - o.bytes, t.keys - o.keys, t.fixedBytes - o.fixedBytes, t.fixedKeys - o.fixedKeys, t.expiring - o.expiring}
+}
+
+func (t *tally) isZero() bool { return t.bytes|t.keys|t.fixedBytes|t.fixedKeys|t.expiring == 0 }
+
+// meter is a count that several goroutines share.
+type meter struct{ bytes, keys atomic.Int64 }
+
+func (m *meter) add(bytes, keys int64) {
+	addIfAny(&m.bytes, bytes)
+	addIfAny(&m.keys, keys)
+}
+
+// addIfAny leaves the cache line alone when nothing changes.
+func addIfAny(counter *atomic.Int64, n int64) {
+	if n != 0 {
+		counter.Add(n)
+	}
+}
+
+func (c *settings) isFixed(s state, deadline int64) bool {
+	return s.is(immune) || c.volatile && deadline == expire.None
+}
+
+func weight(bytes, keys int, fixed bool) tally {
+	t := tally{bytes: int64(bytes), keys: int64(keys)}
+	if fixed {
+		t.fixedBytes, t.fixedKeys = t.bytes, t.keys
+	}
+	return t
+}
+
+func (c *settings) weighKey(size int, s state, deadline int64) tally {
+	t := weight(size, 1, c.isFixed(s, deadline))
+	if deadline != expire.None {
+		t.expiring = 1
+	}
+	return t
+}
+
+func (c *settings) weigh(e *entry) tally {
+	if e == nil {
+		return tally{}
+	}
+	return c.weighKey(e.size(), e.state(), e.deadline.Load())
+}
+
+// weighOverhead counts tables as fixed if any key may be, as evicting the others would not free them.
+func (c *settings) weighOverhead(bytes int) tally { return weight(bytes, 0, c.mixed) }
+
+// count adds to the counts that Stats and eviction read. The caller holds st.
+func (s *Store) count(st *stripe, delta tally, expired, evicted int64) {
+	if s.settings.capped {
+		s.total.add(delta.bytes, delta.keys)
+	} else {
+		st.meter.add(delta.bytes, delta.keys)
+	}
+	addIfAny(&st.expiring, delta.expiring)
+	addIfAny(&st.expired, expired)
+	addIfAny(&st.evicted, evicted)
+}
+
+// room returns the bytes left under the cap once pending is counted too.
+func (s *Store) room(c *settings, pending tally) int64 {
+	return c.maxBytes - (s.total.bytes.Load() + int64(s.evictor.Load().HeapSize()) + pending.bytes)
+}
+
+func (s *Store) over(c *settings, pending tally) bool {
+	return s.room(c, pending) < 0 || s.total.keys.Load()+pending.keys > c.maxKeys
+}
+
+// pending returns the change that the op and its transaction have not yet counted.
+func (op *Op) pending() tally {
+	pending := op.delta
+	if op.txn != nil {
+		pending.add(op.txn.delta)
+	}
+	return pending
+}
+
+// charge records a change in a shard's contents.
+func (op *Op) charge(sh *shard, change tally) {
+	if !change.isZero() {
+		sh.tally.add(change)
+		op.delta.add(change)
+	}
+}
+
+// Capped reports whether [Op.Reserve] looks at its growth, so a costly estimate can be skipped.
+func (op *Op) Capped() bool { return op.store.settings.capped && !op.replay }
+
+// Reserve checks that a key's value may grow by at most this many bytes, or come
+// into being with that many. A command calls it for every key that it makes
+// larger, before it changes any. It evicts nothing: that happens in [Op.Close].
+func (op *Op) Reserve(key string, growth int) error {
+	if len(key) > str.MaxLen {
+		return ErrTooLong
+	}
+	op.admitted = true
+	if !op.Capped() {
+		return nil
+	}
+	e := op.seek(key)
+	if e == nil {
+		return op.admit(boxSize(len(key))+maxValueStruct+growth, expire.None)
+	}
+	return op.admit(e.size()+growth, e.deadline.Load())
+}
+
+// admit checks that the op's key may take this size and deadline, and reserves the difference.
+func (op *Op) admit(size int, deadline int64) error {
+	s, c := op.store, op.store.settings
+	var st state
+	if op.entry != nil {
+		st = op.entry.state()
+	} else {
+		st = c.immunity(s.evictor.Load(), op.key)
+	}
+	after := c.weighKey(size, st, deadline)
+	growth := after.minus(c.weigh(op.entry))
+	if growth.bytes <= 0 && growth.keys == 0 {
+		return nil
+	}
+	if after.bytes+newKeySlack > c.maxBytes {
+		return ErrTooLarge
+	}
+
+	// Whatever is fixed stays, and so does all that this op and its transaction
+	// write. If that fits, eviction can make the room.
+	kept := op.reserved
+	kept.add(growth)
+	if op.txn != nil {
+		kept.add(op.txn.delta)
+	}
+	bytes := max(0, kept.bytes-kept.fixedBytes, after.bytes-after.fixedBytes) + growth.keys*newKeySlack
+	keys := max(0, kept.keys-kept.fixedKeys)
+	growth.fixedBytes, growth.fixedKeys = max(0, growth.fixedBytes), max(0, growth.fixedKeys)
+	s.fixed.add(growth.fixedBytes, growth.fixedKeys)
+	if s.fixed.bytes.Load()+bytes > c.maxBytes || growth.keys > 0 && s.fixed.keys.Load()+keys > c.maxKeys {
+		s.fixed.add(-growth.fixedBytes, -growth.fixedKeys)
+		return ErrOutOfMemory
+	}
+	op.reserved.add(growth)
+	return nil
+}
+
+// edit is a value that the command may be changing, with its size before.
+type edit struct {
+	shard *shard
+	value Value
+	size  int
+	fixed bool
+}
+
+// track makes Close count the change in the value at the op's key.
+func (op *Op) track(v Value) {
+	for _, e := range op.edits[:op.edited] {
+		if e.value == v {
+			return
+		}
+	}
+	fixed := op.store.settings.isFixed(op.entry.state(), op.entry.deadline.Load())
+	op.edits[op.edited] = edit{op.shard, v, v.HeapSize(), fixed}
+	op.edited++
+}
+
+func (op *Op) countEdits() {
+	for _, e := range op.edits[:op.edited] {
+		op.charge(e.shard, weight(e.value.HeapSize()-e.size, 0, e.fixed))
+	}
+	op.edited = 0
+}

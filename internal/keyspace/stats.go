@@ -1,0 +1,64 @@
+package keyspace
+
+import (
+	"sync/atomic"
+
+	"github.com/redkit/redkit/internal/goroutine"
+)
+
+// Stats counts over all databases. Its fields are read one by one, not at one instant.
+type Stats struct {
+	Keys     int   // including dead keys that are yet to be swept
+	Expiring int   // keys with a TTL
+	Memory   int64 // the bytes that MaxMemory caps
+
+	Hits    int64 // lookups by reading commands that found their key
+	Misses  int64 // and those that did not
+	Expired int64 // keys removed because their time was up
+	Evicted int64 // keys removed to stay within a cap
+}
+
+// HitRatio returns the share of lookups that were hits, or 0 if there were none.
+func (s Stats) HitRatio() float64 { return float64(s.Hits) / float64(max(1, s.Hits+s.Misses)) }
+
+// lookupCounter is picked by goroutine and not by key, so it tends to stay in one core's cache.
+type lookupCounter struct {
+	hits, misses atomic.Int64
+	_            [48]byte
+}
+
+func (s *Store) countLookup(hit bool) {
+	c := &s.lookups[goroutine.Hint()>>58]
+	if hit {
+		c.hits.Add(1)
+	} else {
+		c.misses.Add(1)
+	}
+}
+
+// Stats takes no lock, so it works anywhere. It shows a transaction once that has committed.
+func (s *Store) Stats() Stats {
+	stats := Stats{Keys: int(s.total.keys.Load()), Memory: s.total.bytes.Load() + int64(s.evictor.Load().HeapSize())}
+	for i := range s.stripes {
+		st := &s.stripes[i]
+		stats.Keys += int(st.meter.keys.Load())
+		stats.Memory += st.meter.bytes.Load()
+		stats.Expiring += int(st.expiring.Load())
+		stats.Expired += st.expired.Load()
+		stats.Evicted += st.evicted.Load()
+	}
+	for i := range s.lookups {
+		stats.Hits += s.lookups[i].hits.Load()
+		stats.Misses += s.lookups[i].misses.Load()
+	}
+	return stats
+}
+
+// Changes returns a count that grows with every change to a key. The op is wide.
+func (op *Op) Changes() (n uint64) {
+	op.txn.holdAll()
+	for i := range op.store.stripes {
+		n += op.store.stripes[i].changes
+	}
+	return n
+}

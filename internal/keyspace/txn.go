@@ -1,0 +1,269 @@
+package keyspace
+
+import (
+	"context"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/redkit/redkit/expire"
+	"github.com/redkit/redkit/internal/goroutine"
+)
+
+// txn is the state of whoever holds the wide mutex.
+type txn struct {
+	store    *Store
+	now      int64
+	held     uint64 // a bit for each stripe that is locked
+	gated    uint64 // and for each whose gate is shut
+	wrote    bool
+	replay   bool
+	listener *func(Change)
+	rng      *rand.Rand
+
+	delta            tally
+	claimed          tally // the part of delta that Store.fixed has been told of
+	expired, evicted int64
+	effects          Effects
+	written          []keyID    // what eviction spares afterwards
+	ready            []location // keys that may now serve waiters
+
+	undoing     bool
+	rollingBack bool
+	undo        []undo
+	unscheduled []unscheduled
+}
+
+// unscheduled is a deadline that its index learns of at the commit.
+type unscheduled struct {
+	shard    *shard
+	hash     uint64
+	deadline int64
+}
+
+func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
+	if s.reentered() {
+		return nil, ErrInTransaction
+	}
+	if err := s.wide.LockContext(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.refusal(write); err != nil {
+		s.wide.Unlock()
+		return nil, err
+	}
+	t := &s.txn
+	t.store, t.now, t.replay, t.listener = s, s.clock.Now(), replay, s.listener.Load()
+	return t, nil
+}
+
+func (t *txn) hold(stripe int) {
+	if t.held&(1<<stripe) == 0 {
+		t.store.stripes[stripe].mu.Lock()
+		t.held |= 1 << stripe
+	}
+}
+
+func (t *txn) holdAll() {
+	for i := range stripes {
+		t.hold(i)
+	}
+}
+
+// shut makes the gate of a stripe that is held odd.
+func (t *txn) shut(stripe int) {
+	if t.gated&(1<<stripe) == 0 {
+		t.store.gates[stripe].Add(1)
+		t.gated |= 1 << stripe
+	}
+}
+
+func (t *txn) noteWrite(op *Op) {
+	t.wrote = true
+	if op.entry == nil {
+		return
+	}
+	if op.Capped() {
+		t.written = append(t.written, idOf(op.db, op.hash))
+	}
+	if at := (location{op.db, op.entry.key()}); op.stripe().waiters.Load() > 0 && t.store.waiting.has(at) {
+		t.ready = append(t.ready, at)
+	}
+}
+
+// newOp returns an op for the transaction's own work. Pass it to absorb afterwards.
+func (t *txn) newOp(db *Database) Op {
+	return Op{store: t.store, db: db, txn: t, now: t.now, write: true, replay: t.replay}
+}
+
+// absorb takes over what an op has changed. Fixed memory that the transaction
+// has added stays reserved; what it has freed is not offered to others until it commits.
+func (t *txn) absorb(op *Op) {
+	op.countEdits()
+	t.delta.add(op.delta)
+	t.expired += op.expired
+	t.evicted += op.evicted
+	t.claimed.add(op.reserved)
+	t.claim(max(0, t.delta.fixedBytes), max(0, t.delta.fixedKeys))
+}
+
+func (t *txn) claim(bytes, keys int64) {
+	t.store.fixed.add(bytes-t.claimed.fixedBytes, keys-t.claimed.fixedKeys)
+	t.claimed = tally{fixedBytes: bytes, fixedKeys: keys}
+}
+
+// schedule tells the indexes of the deadlines that were kept from them.
+func (t *txn) schedule() {
+	if len(t.unscheduled) == 0 {
+		return
+	}
+	op := t.newOp(nil)
+	for _, u := range t.unscheduled {
+		op.addDeadline(u.shard, u.hash, u.deadline)
+	}
+	t.unscheduled = emptied(t.unscheduled)
+	t.absorb(&op)
+}
+
+// commit publishes the transaction, serves waiters, releases every lock and evicts.
+func (t *txn) commit() receipt {
+	s := t.store
+	if t.undoing {
+		t.keep()
+	}
+	r := s.publish(&t.effects, t.listener)
+	if len(t.ready) > 0 {
+		t.serveWaiters()
+	}
+	c := s.settings
+	var spare []keyID
+	crowded := t.wrote && c.capped && !t.replay && s.over(c, t.delta)
+	if crowded {
+		spare = slices.Clone(t.written)
+	}
+	t.release()
+	if crowded {
+		slices.Sort(spare)
+		r = r.later(s.makeRoom(c, rand.IntN(stripes), spared{many: spare}))
+	}
+	return r
+}
+
+func (t *txn) release() {
+	s := t.store
+	if t.held != 0 {
+		s.count(&s.stripes[bits.TrailingZeros64(t.held)], t.delta, t.expired, t.evicted)
+	}
+	t.claim(t.delta.fixedBytes, t.delta.fixedKeys)
+	for ; t.gated != 0; t.gated &= t.gated - 1 {
+		s.gates[bits.TrailingZeros64(t.gated)].Add(1)
+	}
+	for ; t.held != 0; t.held &= t.held - 1 {
+		s.stripes[bits.TrailingZeros64(t.held)].mu.Unlock()
+	}
+	if s.frozen.Load() != expire.None {
+		s.frozen.Store(expire.None)
+	}
+	t.wrote, t.expired, t.evicted = false, 0, 0
+	t.delta, t.claimed = tally{}, tally{}
+	t.written, t.ready = emptied(t.written), emptied(t.ready)
+	s.wide.Unlock()
+}
+
+// beginWide makes the op a transaction of its own.
+func (op *Op) beginWide(ctx context.Context) error {
+	t, err := op.store.begin(ctx, op.write, op.replay)
+	if err == nil {
+		op.txn, op.now, op.owns = t, t.now, true
+	}
+	return err
+}
+
+// join makes the op part of a callback's transaction.
+func (op *Op) join(tx *Tx) error {
+	tx.mu.Lock()
+	err := ErrTxDone
+	if tx.txn != nil {
+		err = op.store.refusal(op.write)
+	}
+	if err != nil {
+		tx.mu.Unlock()
+		return err
+	}
+	op.tx, op.txn, op.now = tx, tx.txn, tx.txn.now
+	return nil
+}
+
+func (op *Op) closeWide() error {
+	op.txn.absorb(op)
+	if !op.owns {
+		op.tx.mu.Unlock()
+		return nil
+	}
+	r := op.txn.commit()
+	if !op.write {
+		return nil
+	}
+	return r.wait()
+}
+
+// Tx is a callback's permit to use a transaction. The zero value is ready for [Handle.Transact].
+type Tx struct {
+	mu  sync.Mutex // held for each op, as a callback may share the Tx with other goroutines
+	txn *txn       // nil once the transaction has ended
+}
+
+// Mode says what kind of transaction to run.
+type Mode uint8
+
+// The kinds of transaction.
+const (
+	ReadOnly   Mode = iota
+	Rollback        // an error or a panic undoes everything
+	NoRollback      // whatever was done stays, as in MULTI and in scripts
+)
+
+// In returns the handle that joins tx.
+func (h Handle) In(tx *Tx) Handle {
+	h.tx = tx
+	return h
+}
+
+// Transact runs fn as one transaction, which ops join through h.In(tx). With a
+// watch, it returns ErrConflict instead if a watched key has changed. An error
+// from fn is returned as it is.
+func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, watch *Watch, fn func() error) (err error) {
+	s := h.db.store
+	t, err := s.begin(ctx, mode == Rollback, h.replay)
+	if err != nil {
+		return &Error{Command: name, Err: err}
+	}
+	// Whoever finds a key dead from here on first asks whether it is dead at the
+	// transaction's time too. Until that is known, no key is.
+	s.frozen.Store(1)
+	t.now = s.clock.Now()
+	s.frozen.Store(t.now)
+	s.owner.Store(goroutine.ID())
+	t.undoing, tx.txn = mode == Rollback, t
+
+	failed := true // stays so on a panic or a Goexit
+	defer func() {
+		tx.mu.Lock()
+		tx.txn = nil
+		tx.mu.Unlock()
+		s.owner.Store(0)
+		if failed && t.undoing {
+			t.rollBack()
+		}
+		if journalErr := t.commit().wait(); journalErr != nil && err == nil && mode != ReadOnly {
+			err = &Error{Command: name, Err: journalErr}
+		}
+	}()
+	if watch != nil && !watch.intact(t) {
+		return &Error{Command: name, Err: ErrConflict}
+	}
+	err = fn()
+	failed = err != nil
+	return err
+}

@@ -1,0 +1,89 @@
+package keyspace
+
+import "slices"
+
+// undo is one step back. It is one of four kinds:
+//
+//   - other is set: db exchanged its contents with it.
+//   - before and after differ: one entry replaced another. Either may be nil.
+//   - restore is set: it changes the entry's value back.
+//   - otherwise the entry had this deadline.
+type undo struct {
+	db            *Database
+	before, after *entry
+	restore       func()
+	deadline      int64
+	other         *Database
+	outside       bool
+}
+
+// subject returns an entry with the key that the step is about.
+func (u *undo) subject() *entry {
+	if u.after != nil {
+		return u.after
+	}
+	return u.before
+}
+
+// keep makes the transaction's changes final, and does the upkeep that it put off.
+func (t *txn) keep() {
+	t.undoing = false
+	t.schedule()
+	op := t.newOp(nil)
+	for _, u := range t.undo {
+		if u.before == u.after {
+			continue
+		}
+		if u.after != nil && u.after.state().is(draft) {
+			u.after.clear(draft)
+		}
+		if u.before == nil || u.after == nil {
+			op.moveToEntry(u.db, u.subject())
+			op.shard.table.Hold(op.growthOverflows())
+			op.shard.table.Rehash()
+			op.resized()
+		}
+	}
+	t.absorb(&op)
+	t.undo = emptied(t.undo)
+}
+
+// rollBack undoes the transaction, newest step first, and leaves nothing to publish.
+func (t *txn) rollBack() {
+	t.undoing, t.rollingBack = false, true
+	t.unscheduled = emptied(t.unscheduled)
+	op := t.newOp(nil)
+	for _, u := range slices.Backward(t.undo) {
+		if u.other != nil {
+			op.exchange(u.db, u.other, u.outside)
+			continue
+		}
+		op.moveToEntry(u.db, u.subject())
+		switch {
+		case u.before != u.after:
+			op.entry = u.after
+			op.install(u.before)
+		case u.restore != nil:
+			op.track(op.entry.value())
+			u.restore()
+			op.countEdits()
+		default:
+			op.setDeadline(u.deadline)
+		}
+	}
+	t.rollingBack = false
+	for _, u := range t.undo {
+		if u.other == nil && (u.before == nil || u.after == nil) {
+			op.moveToEntry(u.db, u.subject())
+			t.store.recountPartition(stripeOf(op.hash))
+			if op.shard.table.Len() == 0 {
+				op.shard.table.Clear()
+				op.resized()
+			}
+		}
+	}
+	t.absorb(&op)
+	t.effects.reset()
+	t.undo, t.written, t.ready = emptied(t.undo), t.written[:0], emptied(t.ready)
+	t.expired = 0
+}

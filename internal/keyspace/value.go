@@ -1,0 +1,133 @@
+package keyspace
+
+import (
+	"errors"
+
+	"github.com/redkit/redkit/internal/alloc"
+	"github.com/redkit/redkit/internal/hash"
+	"github.com/redkit/redkit/internal/set"
+	"github.com/redkit/redkit/internal/str"
+	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/zset"
+)
+
+// Value is a boxed value: a *str.Buffer, *quicklist.List, *hash.Hash, *set.Set
+// or *zset.Set. This file is all that the keyspace knows about them.
+type Value interface {
+	Len() int
+	HeapSize() int
+}
+
+// Type is the type of a value, as the TYPE command names it.
+type Type string
+
+// The types of value.
+const (
+	TypeNone   Type = "none" // a missing key
+	TypeString Type = "string"
+	TypeList   Type = "list"
+	TypeHash   Type = "hash"
+	TypeSet    Type = "set"
+	TypeZSet   Type = "zset"
+)
+
+// Limits says how large a value may be and stay in a compact encoding.
+type Limits struct {
+	List quicklist.Options
+	Hash hash.Limits
+	Set  set.Limits
+	ZSet zset.Limits
+}
+
+// DefaultLimits returns Redis's limits.
+func DefaultLimits() Limits {
+	return Limits{List: quicklist.Options{Fill: -2}, Hash: hash.DefaultLimits(), Set: set.DefaultLimits(), ZSet: zset.DefaultLimits()}
+}
+
+func (l *Limits) validate() error {
+	if min(l.List.CompressDepth, l.Hash.Entries, l.Hash.Value, l.Set.IntsetEntries, l.Set.Entries, l.Set.Value, l.ZSet.MaxEntries, l.ZSet.MaxValue) < 0 {
+		return errors.New("an encoding limit is negative")
+	}
+	return nil
+}
+
+// traits is what follows from a value's Go type.
+type traits struct {
+	kind  Type
+	class Class
+	size  int // of the value's own struct
+}
+
+var (
+	fixedTraits  = traits{TypeString, '$', alloc.Of[str.Fixed]()}
+	bufferTraits = traits{TypeString, '$', alloc.Of[str.Buffer]()}
+	listTraits   = traits{TypeList, 'l', alloc.Of[quicklist.List]()}
+	hashTraits   = traits{TypeHash, 'h', alloc.Of[hash.Hash]()}
+	setTraits    = traits{TypeSet, 's', alloc.Of[set.Set]()}
+	zsetTraits   = traits{TypeZSet, 'z', alloc.Of[zset.Set]()}
+)
+
+// maxValueStruct is at least the size of every value's own struct.
+const maxValueStruct = 128
+
+func traitsOf(v Value) *traits {
+	switch v.(type) {
+	case *str.Buffer:
+		return &bufferTraits
+	case *quicklist.List:
+		return &listTraits
+	case *hash.Hash:
+		return &hashTraits
+	case *set.Set:
+		return &setTraits
+	case *zset.Set:
+		return &zsetTraits
+	}
+	return &fixedTraits
+}
+
+func typeOf(v Value) Type { return traitsOf(v).kind }
+
+func sizeOf(v Value) int { return traitsOf(v).size + v.HeapSize() }
+
+func cloneOf(v Value) Value {
+	switch v := v.(type) {
+	case *str.Buffer:
+		return v.Clone()
+	case *quicklist.List:
+		return new(v.Clone())
+	case *hash.Hash:
+		return new(v.Clone())
+	case *set.Set:
+		return new(v.Clone())
+	case *zset.Set:
+		return new(v.Clone())
+	}
+	return v // a str.Fixed never changes
+}
+
+func encodingOf(v Value) string {
+	switch v := v.(type) {
+	case *quicklist.List:
+		return "quicklist"
+	case *hash.Hash:
+		return v.Encoding()
+	case *set.Set:
+		return v.Encoding()
+	case *zset.Set:
+		return string(v.Encoding())
+	}
+	return "raw"
+}
+
+// isCompact reports whether v is one small block of bytes, which is cheap to copy.
+func isCompact(v Value) bool {
+	const oneNode = 9 << 10
+	switch encodingOf(v) {
+	case "ziplist", "intset":
+		return true
+	case "raw", "quicklist":
+		return v.HeapSize() <= oneNode
+	}
+	return false
+}

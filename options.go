@@ -1,0 +1,103 @@
+package redkit
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/redkit/redkit/evict"
+	"github.com/redkit/redkit/internal/keyspace"
+)
+
+// Options configures a store. The zero value is in memory and unlimited, and evicts nothing.
+type Options struct {
+	// MaxMemory caps the bytes of live heap that keys, values, tables, and expiry
+	// and eviction records take. Zero means no cap.
+	MaxMemory int64
+	// MaxKeys caps the keys of all databases together. Zero means no cap.
+	MaxKeys int
+	// Eviction chooses the keys that make room at a cap. With NoEviction, the
+	// default, a write that needs room fails with ErrOutOfMemory.
+	Eviction Policy
+	// Protected lists the prefixes of keys that are never evicted.
+	Protected []string
+
+	// Databases is how many numbered databases there are: 16 by default, 65,536 at most.
+	Databases int
+	// Limits says when a value leaves its compact encoding.
+	Limits Limits
+
+	// Clock replaces time.Now. It must be safe to call from any goroutine.
+	Clock func() time.Time
+	// Logger hears of trouble in the background. The default is slog.Default().
+	Logger *slog.Logger
+}
+
+// Policy decides which key leaves a full store.
+type Policy = evict.Policy
+
+// The AllKeys policies may evict any key, the Volatile ones only keys with a TTL.
+const (
+	NoEviction      = evict.NoEviction
+	AllKeysLRU      = evict.AllKeysLRU
+	AllKeysLFU      = evict.AllKeysLFU
+	AllKeysRandom   = evict.AllKeysRandom
+	AllKeysAdaptive = evict.AllKeysAdaptive // the best hit ratio: the one to use for a cache
+	VolatileLRU     = evict.VolatileLRU
+	VolatileLFU     = evict.VolatileLFU
+	VolatileRandom  = evict.VolatileRandom
+	VolatileTTL     = evict.VolatileTTL
+)
+
+// Limits says how large a value may be and stay in a compact encoding, which
+// saves memory and costs time. Zero selects Redis's default. A negative number
+// turns that encoding off, except in ListFill.
+type Limits struct {
+	HashEntries int // fields in a ziplist: 512
+	HashValue   int // bytes in a field or a value: 64
+
+	IntsetEntries int // integers in an intset: 512
+	SetEntries    int // members in a ziplist: 128
+	SetValue      int // bytes in a member: 64
+
+	ZSetEntries int // members in a ziplist: 128
+	ZSetValue   int // bytes in a member: 64
+
+	// ListFill bounds a list's nodes: a number of elements, or -1 to -5 for 4, 8
+	// (the default), 16, 32 or 64 KiB.
+	ListFill int
+	// ListCompressDepth is how many nodes at each end of a list stay
+	// uncompressed. By default none is compressed.
+	ListCompressDepth int
+}
+
+func (l Limits) resolve() keyspace.Limits {
+	r := keyspace.DefaultLimits()
+	set := func(limit *int, wanted int) { *limit = max(0, cmp.Or(wanted, *limit)) }
+	set(&r.Hash.Entries, l.HashEntries)
+	set(&r.Hash.Value, l.HashValue)
+	set(&r.Set.IntsetEntries, l.IntsetEntries)
+	set(&r.Set.Entries, l.SetEntries)
+	set(&r.Set.Value, l.SetValue)
+	set(&r.ZSet.MaxEntries, l.ZSetEntries)
+	set(&r.ZSet.MaxValue, l.ZSetValue)
+	set(&r.List.CompressDepth, l.ListCompressDepth)
+	r.List.Fill = cmp.Or(l.ListFill, r.List.Fill)
+	return r
+}
+
+func (o *Options) newStore() (*keyspace.Store, error) {
+	const defaultDatabases = 16
+	if o.Databases < 0 || o.Databases > keyspace.MaxDatabases {
+		return nil, fmt.Errorf("Databases is %d, and must be from 1 to %d", o.Databases, keyspace.MaxDatabases) //nolint:staticcheck // a field's name
+	}
+	return keyspace.New(
+		keyspace.Config{Databases: cmp.Or(o.Databases, defaultDatabases), Clock: o.Clock},
+		keyspace.Settings{
+			MaxMemory: o.MaxMemory,
+			MaxKeys:   o.MaxKeys,
+			Eviction:  evict.Config{Policy: o.Eviction, Protected: o.Protected},
+			Limits:    o.Limits.resolve(),
+		})
+}

@@ -1,0 +1,104 @@
+package redkit
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/keyspace"
+)
+
+// Tx is a running transaction. It has every command of [command.Commands], and
+// is valid until its callback returns: after that they give ErrTxDone.
+type Tx struct {
+	commands
+	handle keyspace.Handle
+}
+
+// ReadTx is a running read-only transaction, with the commands of [command.Reads].
+type ReadTx struct {
+	reads
+	handle keyspace.Handle
+}
+
+func newTx(h keyspace.Handle) Tx         { return Tx{command.On(h).Commands, h} }
+func newReadTx(h keyspace.Handle) ReadTx { return ReadTx{command.On(h).Reads, h} }
+
+// Select returns the same transaction on another database.
+func (tx *Tx) Select(number int) (*Tx, error) {
+	h, err := tx.handle.Select(number)
+	if err != nil {
+		return nil, err
+	}
+	return new(newTx(h)), nil
+}
+
+// Select returns the same transaction on another database.
+func (tx *ReadTx) Select(number int) (*ReadTx, error) {
+	h, err := tx.handle.Select(number)
+	if err != nil {
+		return nil, err
+	}
+	return new(newReadTx(h)), nil
+}
+
+// Update runs fn as one transaction, on any keys. It sees its own writes, time
+// stands still in it, and nobody sees a part of it. If fn returns an error or
+// panics, everything is undone, and Update returns that error or panics too.
+//
+// Transactions run one at a time, and keep what they touch locked, so fn should
+// be quick. The context covers the wait for that turn. Inside fn use tx: a call
+// on the DB gives ErrInTransaction. Do not wait there for another goroutine that uses the DB.
+//
+// Eviction waits for the commit, so a transaction may add at most MaxMemory
+// bytes and MaxKeys keys. Past that, its commands fail with ErrOutOfMemory.
+func (db *DB) Update(ctx context.Context, fn func(tx *Tx) error) error {
+	return db.update(ctx, nil, fn)
+}
+
+func (db *DB) update(ctx context.Context, watch *keyspace.Watch, fn func(tx *Tx) error) error {
+	var run struct { // one allocation for both
+		permit keyspace.Tx
+		tx     Tx
+	}
+	run.tx = newTx(db.handle.In(&run.permit))
+	return db.handle.Transact(ctx, "Update", keyspace.Rollback, &run.permit, watch, func() error { return fn(&run.tx) })
+}
+
+// View is the read-only form of [DB.Update]: all that fn reads is from one state of the store.
+func (db *DB) View(ctx context.Context, fn func(tx *ReadTx) error) error {
+	var run struct {
+		permit keyspace.Tx
+		tx     ReadTx
+	}
+	run.tx = newReadTx(db.handle.In(&run.permit))
+	return db.handle.Transact(ctx, "View", keyspace.ReadOnly, &run.permit, nil, func() error { return fn(&run.tx) })
+}
+
+// Watch is an optimistic transaction: it holds no lock while the caller reads and thinks.
+type Watch struct {
+	db    *DB
+	watch keyspace.Watch
+	ended atomic.Bool
+}
+
+// Watch watches keys, as Redis's WATCH does, for as long as fn runs. There, read
+// with the DB, take as long as is needed, and write with [Watch.Update].
+func (db *DB) Watch(ctx context.Context, fn func(w *Watch) error, keys ...string) error {
+	w := &Watch{db: db}
+	if err := db.handle.Watch(ctx, &w.watch, keys...); err != nil {
+		return err
+	}
+	defer w.watch.Release()
+	defer w.ended.Store(true)
+	return fn(w)
+}
+
+// Update is [DB.Update], unless a watched key has been written, removed, evicted
+// or flushed, or has expired. Then it returns ErrConflict and does not call fn.
+func (w *Watch) Update(ctx context.Context, fn func(tx *Tx) error) error {
+	if w.ended.Load() {
+		return &Error{Command: "Update", Err: ErrTxDone}
+	}
+	return w.db.update(ctx, &w.watch, fn)
+}
