@@ -109,6 +109,7 @@ func (l *List) Delete(i, n int) int {
 	default:
 		l.compact(first, k)
 	}
+	l.trimEnds()
 	return n
 }
 
@@ -169,6 +170,7 @@ func (l *List) Remove(value string, from End, limit int, removed func(i int)) in
 	}
 	if count > 0 {
 		l.compact(low, high)
+		l.trimEnds()
 	}
 	return count
 }

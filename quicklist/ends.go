@@ -156,6 +156,7 @@ func (l *List) drop(n *node, end End) {
 		k := end.index(l.NodeCount())
 		l.take(k)
 		l.removeSlots(k, k+1)
+		l.trimEnds()
 		return
 	}
 	zl := &n.zl
@@ -165,15 +166,29 @@ func (l *List) drop(n *node, end End) {
 	} else {
 		zl.DropBack()
 	}
-	heap := zl.HeapSize()
-	l.record(-1, heap-before)
+	l.record(-1, zl.HeapSize()-before)
+	if l.wasteful(zl) {
+		l.trimEnds()
+	}
+}
 
-	// Spare room is weighed against the whole list, so that a long queue never
-	// copies a node that it is draining, and a short one still gives memory back.
+// wasteful reports whether one of the list's ziplists has too much spare room.
+// That is weighed against the whole list, so that a long queue never copies a
+// node that it is draining, and a short one still gives memory back.
+func (l *List) wasteful(zl *ziplist.List) bool {
+	heap := zl.HeapSize()
 	if l.chain != nil {
 		heap = l.chain.heap
 	}
-	if front, back := zl.Spare(); front+back > heap/3+64 {
-		l.trim(zl)
+	front, back := zl.Spare()
+	return front+back > heap/4+64
+}
+
+// trimEnds frees the spare room that the list has become too short to afford.
+func (l *List) trimEnds() {
+	for _, end := range [...]End{Front, Back} {
+		if n := l.endNode(end); n != nil && l.wasteful(&n.zl) {
+			l.trim(&n.zl)
+		}
 	}
 }

@@ -51,6 +51,21 @@ func (l *List) extend(front, back int) []byte {
 	return b
 }
 
+// gather moves all the spare room to the front, or else the back, if that makes
+// room there for n bytes and does not move s. It reports whether it did.
+func (l *List) gather(toFront bool, n int, s string) bool {
+	spare := int(l.front) + int(l.back)
+	if spare < n || spare > maxSpare || l.holds(s) {
+		return false
+	}
+	front, block := 0, l.block()
+	if toFront {
+		front = spare
+	}
+	l.place(block, front, copy(block[front:], l.bytes()))
+	return true
+}
+
 // holds reports whether s points into the list, where an edit would move it.
 func (l *List) holds(s string) bool {
 	return uintptr(unsafe.Pointer(unsafe.StringData(s)))-uintptr(unsafe.Pointer(l.start)) < uintptr(len(l.bytes()))

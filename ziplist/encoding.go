@@ -89,31 +89,32 @@ func putWidePrevlen(b []byte, p, n int) {
 	binary.LittleEndian.PutUint32(b[p+1:], uint32(n))
 }
 
-// intWidths maps the high nibble of an integer's tag, less 0xC, to its payload size.
-var intWidths = [4]uint8{2, 4, 8, 3}
+// intWidths holds the payload size for the low six bits of each integer tag.
+var intWidths = [64]uint8{
+	int8Tag % 64: 1, int16Tag % 64: 2, int24Tag % 64: 3, int32Tag % 64: 4, int64Tag % 64: 8,
+}
 
 // intWidth returns the size of the payload that follows an integer's tag.
 func intWidth(tag byte) int {
-	switch {
-	case tag <= int24Tag:
-		return int(intWidths[tag>>4&3])
-	case tag == int8Tag:
-		return 1
-	}
-	return 0
+	return int(intWidths[tag%64])
 }
 
 // payload returns the bounds of the payload whose encoding field is at q.
+// It is kept small enough to inline.
 func payload(b []byte, q int) (from, to int) {
-	switch tag := b[q]; {
-	case tag < str14:
-		return q + 1, q + 1 + int(tag)
-	case tag >= int16Tag:
-		return q + 1, q + 1 + intWidth(tag)
-	case tag < str32:
-		return q + 2, q + 2 + int(binary.BigEndian.Uint16(b[q:])&maxStr14)
+	n := int(b[q])
+	switch {
+	case n < str14:
+	case n >= int16Tag:
+		n = int(intWidths[n%64])
+	case n < str32:
+		q++
+		n = (n-str14)<<8 | int(b[q])
+	default:
+		n = int(binary.BigEndian.Uint32(b[q+1:]))
+		q += 4
 	}
-	return q + 5, q + 5 + int(binary.BigEndian.Uint32(b[q+1:]))
+	return q + 1, q + 1 + n
 }
 
 // skipEntry returns the offset just past the entry at p.
@@ -122,24 +123,25 @@ func skipEntry(b []byte, p int) int {
 	return to
 }
 
+// wordEndingAt loads the eight bytes before to. The header guarantees that many
+// before the end of any entry, so one load serves payloads of every width.
+func wordEndingAt(b []byte, to int) uint64 {
+	return binary.LittleEndian.Uint64(b[to-8 : to])
+}
+
 // intEndingAt returns the integer with the given tag whose payload ends at to.
-// The header guarantees eight bytes before that, so one load serves every width.
 func intEndingAt(b []byte, tag byte, to int) int64 {
 	width := intWidth(tag)
 	if width == 0 {
 		return int64(tag - tinyZero)
 	}
-	return int64(binary.LittleEndian.Uint64(b[to-8:])) >> (uint(64-8*width) & 63)
+	return int64(wordEndingAt(b, to)) >> (uint(64-8*width) & 63)
 }
 
 // decode returns the entry at p and the offset just past it.
 func decode(b []byte, p int) (Entry, int) {
 	q := skipPrevlen(b, p)
 	tag := b[q]
-	if tag < str14 {
-		to := q + 1 + int(tag)
-		return Entry{text: b[q+1 : to : to]}, to
-	}
 	from, to := payload(b, q)
 	if tag < int16Tag {
 		return Entry{text: b[from:to:to]}, to

@@ -7,9 +7,10 @@ package ziplist
 func (l *List) PushBack(values ...string) {
 	if len(values) == 1 && l.count > 0 {
 		b, f := l.bytes(), formOf(values[0])
-		at := len(b) - 1
-		if before := at - tailOf(b); before < wideMarker && f.size < int(l.back) && f.size < MaxSize-len(b) {
-			b = l.extend(0, 1+f.size)
+		at, size := len(b)-1, 1+f.size
+		before := at - tailOf(b)
+		if before < wideMarker && size <= MaxSize-len(b) && (size <= int(l.back) || l.gather(false, size, values[0])) {
+			b = l.extend(0, size)
 			b[at] = byte(before)
 			b[f.put(b, at+1, values[0])] = endMarker
 			setTail(b, at)
@@ -25,8 +26,9 @@ func (l *List) PushBack(values ...string) {
 func (l *List) PushFront(values ...string) {
 	if len(values) == 1 && l.count > 0 {
 		b, f := l.bytes(), formOf(values[0])
-		if size := 1 + f.size; size < wideMarker && size <= int(l.front) && size <= MaxSize-len(b) && b[headerSize] < wideMarker {
-			tail := tailOf(b) + size
+		size := 1 + f.size
+		narrow, tail := size < wideMarker && b[headerSize] < wideMarker, tailOf(b)+size
+		if narrow && size <= MaxSize-len(b) && (size <= int(l.front) || l.gather(true, size, values[0])) {
 			b = l.extend(size, 0)
 			b[headerSize] = 0
 			b[f.put(b, headerSize+1, values[0])] = byte(size)

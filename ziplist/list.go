@@ -1,12 +1,7 @@
 package ziplist
 
 import (
-	"encoding/binary"
 	"iter"
-	"math"
-
-	"github.com/redkit/redkit/internal/number"
-	"github.com/redkit/redkit/internal/view"
 )
 
 const (
@@ -78,8 +73,8 @@ func (l *List) Last() Pos {
 
 // Next returns the position after the entry at p, or None. O(1).
 func (l *List) Next(p Pos) Pos {
-	_, next := l.Read(p)
-	return next
+	b := l.bytes()
+	return posAt(b, skipEntry(b, p.offset()))
 }
 
 // Prev returns the position before the entry at p, or None. O(1).
@@ -100,7 +95,7 @@ func (p Pos) offset() int {
 
 // Get returns the entry at p. O(1).
 func (l *List) Get(p Pos) Entry {
-	e, _ := l.Read(p)
+	e, _ := decode(l.bytes(), p.offset())
 	return e
 }
 
@@ -133,66 +128,9 @@ func (l *List) Index(i int) Pos {
 // skipEntries steps over n entries from p, or as many as there are.
 func skipEntries(b []byte, p, n int) (end, skipped int) {
 	for ; skipped < n && b[p] != endMarker; skipped++ {
-		q := skipPrevlen(b, p)
-		if tag := b[q]; tag < str14 {
-			p = q + 1 + int(tag)
-		} else {
-			_, p = payload(b, q)
-		}
+		_, p = payload(b, skipPrevlen(b, p))
 	}
 	return p, skipped
-}
-
-// Find returns the position of the first entry that equals s, or None. It starts
-// at from, which may be None, and passes over skip entries after each one that it
-// compares: Find(l.First(), field, 1) searches the fields of field, value pairs. O(n).
-func (l *List) Find(from Pos, s string, skip int) Pos {
-	if from == None {
-		return None
-	}
-	b := l.bytes()
-	n, isInt := int64(0), false
-	if mayBeInt(s) {
-		n, isInt = number.ParseInt(s)
-	}
-	// Similar keys tend to differ at their end, so one load of an entry's last
-	// eight bytes rejects nearly all those of the right length.
-	suffix, mask := lastWord(s)
-	wait := 0
-	for p := from.offset(); b[p] != endMarker; wait-- {
-		q := skipPrevlen(b, p)
-		tag := b[q]
-		start, end := q+1, q+1+int(tag)
-		if tag >= int16Tag {
-			end = start + intWidth(tag)
-		} else if tag >= str14 {
-			start, end = payload(b, q)
-		}
-		if wait <= 0 {
-			if tag >= int16Tag {
-				if isInt && intEndingAt(b, tag, end) == n {
-					return Pos(p)
-				}
-			} else if end-start == len(s) && binary.LittleEndian.Uint64(b[end-8:end])&mask == suffix && string(b[start:end]) == s {
-				return Pos(p)
-			}
-			wait = skip + 1
-		}
-		p = end
-	}
-	return None
-}
-
-// lastWord returns up to eight final bytes of s, as a little-endian load that
-// ends with them would see them, and a mask of the bits that they fill.
-func lastWord(s string) (word, mask uint64) {
-	if len(s) >= 8 {
-		return binary.LittleEndian.Uint64(view.Bytes(s)[len(s)-8:]), math.MaxUint64
-	}
-	for i := range len(s) {
-		word = word>>8 | uint64(s[i])<<56
-	}
-	return word, ^(math.MaxUint64 >> (8 * len(s)))
 }
 
 // All iterates over the entries from first to last. The list must not change meanwhile.

@@ -195,3 +195,9 @@ func TestLayoutCoversEveryByte(t *testing.T) {
 	require.Equal(t, l.Bytes(), joined)
 	require.Equal(t, strings.Fields("str6 str14 str32 immediate int8 int16 int24 int32 int64"), encodings)
 }
+
+func TestFindKeepsItsStrideAfterANearMiss(t *testing.T) {
+	l := listOf("a:same-suffix", "b:same-suffix", "c:same-suffix", "value", "b:same-suffix", "value")
+	require.Equal(t, l.Index(4), l.Find(l.First(), "b:same-suffix", 1))
+	require.Equal(t, None, l.Find(l.First(), "d:same-suffix", 0))
+}

@@ -63,13 +63,10 @@ func validate(b []byte) (int, error) {
 		if b[p] == endMarker || q >= end {
 			return 0, corrupt("entry at offset %d is cut short", p)
 		}
-		next := q + 1 + int(b[q])
-		if b[q] >= str14 {
-			if !validEncoding(b[q:end]) {
-				return 0, corrupt("bad encoding field at offset %d", q)
-			}
-			_, next = payload(b, q)
+		if b[q] >= str14 && !validEncoding(b[q:end]) {
+			return 0, corrupt("bad encoding field at offset %d", q)
 		}
+		_, next := payload(b, q)
 		if next > end {
 			return 0, corrupt("entry at offset %d runs past the end", p)
 		}
