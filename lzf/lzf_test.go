@@ -2,9 +2,11 @@ package lzf_test
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -112,6 +114,16 @@ func TestDistanceLimit(t *testing.T) {
 	}
 	require.Less(t, size(8192)+10, size(8193))
 	size(1 << 16) // a position's low 16 bits repeat
+}
+
+func TestDecompressesWhatAServerWrote(t *testing.T) {
+	// From the DUMP of this text on Valkey 9.1.
+	packed, err := hex.DecodeString("087468652063617420732003036f6e2074200e036d61743b6008e0061700684017007ae0ff00e01800017a7a")
+	require.NoError(t, err)
+	want := "the cat sat on the mat; the cat sat on the hat; " + strings.Repeat("z", 300)
+	got := make([]byte, len(want))
+	require.NoError(t, lzf.Decompress(got, packed))
+	require.Equal(t, want, string(got))
 }
 
 func TestDecompressNamesTheDamage(t *testing.T) {
