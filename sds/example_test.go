@@ -29,9 +29,10 @@ func ExampleString_Layout() {
 
 func ExampleString_SetRange() {
 	s, _ := sds.New("ab")
-	fmt.Println(s.SetRange(4, "c"), s.Bytes())
+	_ = s.SetRange(4, "c")
+	fmt.Printf("%q\n", s)
 	fmt.Println(s.SetRange(sds.MaxLen, "c"))
 	// Output:
-	// <nil> [97 98 0 0 99]
+	// "ab\x00\x00c"
 	// sds: string would exceed 512 MiB
 }

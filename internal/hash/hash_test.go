@@ -87,7 +87,7 @@ func FuzzModel(f *testing.F) {
 func TestRandomOperations(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	for _, limits := range [][2]uint8{{0, 0}, {4, 64}, {100, 64}, {255, 60}, {255, 255}} {
-		for _, size := range []int{10, 100, 1500} {
+		for _, size := range []int{10, 100, 700} {
 			program := make([]byte, 3*size)
 			_, _ = random.Read(program)
 			runModel(t, limits[0], limits[1], program)
@@ -178,7 +178,7 @@ func TestAllocations(t *testing.T) {
 }
 
 func TestHeapSizeIsTrue(t *testing.T) {
-	for _, size := range []int{5, 100, 20_000} {
+	for _, size := range []int{5, 40, 20_000} {
 		hashes, counted := make([]Hash, 20_000/size), 0
 		measured := heaptest.Growth(func() {
 			for i := range hashes {

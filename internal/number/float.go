@@ -11,7 +11,8 @@ const MaxFloatLen = 25
 
 // ParseFloat reads a score: a decimal or hexadecimal number, "inf" or
 // "infinity", with an optional sign. It refuses NaN, spaces, underscores, and
-// numbers that overflow to infinity or underflow to zero.
+// numbers that overflow to infinity or underflow to zero. (Redis 8.8 refuses
+// 1e309 but lets a few such through, like 6.77e308.)
 func ParseFloat(s string) (float64, bool) {
 	if n, ok := ParseInt(s); ok {
 		return float64(n), true

@@ -53,7 +53,7 @@ func TestScoreText(t *testing.T) {
 
 func TestParseFloatRefuses(t *testing.T) {
 	for _, s := range []string{
-		"", "nan", "-NaN", "1e400", "1e-400", "0x1p-2000", "0x", "0x1_0p1", "infi", "++1", "+-1", ".", "-",
+		"", "nan", "-NaN", "1e400", "1e-400", "6.77e308", "2.84e-326", "0x1p-2000", "0x", "0x1_0p1", "infi", "++1", "+-1", ".", "-",
 		"1e", "1e+", "e1", " 1", "1 ", "1_0", "0b1", "1\x00", "1.2.3", "1p3",
 	} {
 		_, ok := ParseFloat(s)
@@ -74,13 +74,13 @@ func TestScoresRoundTrip(t *testing.T) {
 }
 
 func TestTextDoesNotAllocate(t *testing.T) {
-	buf := make([]byte, 0, MaxFloatLen)
+	buf, accepted := make([]byte, 0, MaxFloatLen), true
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
 		f, _ := ParseFloat("-1.25e-9")
 		buf = AppendFloat(buf[:0], f)
-		ParseFloat("member")
-		ParseInt("member")
+		_, accepted = ParseFloat("member")
 	}))
+	assert.False(t, accepted)
 }
 
 func TestAddDecimal(t *testing.T) {
