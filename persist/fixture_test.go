@@ -67,9 +67,10 @@ func contents(rec *Record) (texts []string, err error) {
 			return nil, err
 		}
 		text := string(e.Member)
-		if rec.Type == Hash {
+		switch rec.Type {
+		case Hash:
 			text += "=" + string(e.Value)
-		} else if rec.Type == SortedSet {
+		case SortedSet:
 			text += fmt.Sprint("=", e.Score)
 		}
 		texts = append(texts, text)
