@@ -46,17 +46,19 @@ func (e End) pos(zl *ziplist.List) ziplist.Pos {
 
 // endNode returns the node at an end, which is never compressed, or nil if the list is empty.
 func (l *List) endNode(end End) *node {
-	nodes := l.nodes()
-	if len(nodes) == 0 {
+	if c := l.chain; c != nil && len(c.nodes) > 0 {
+		return &c.nodes[end.index(len(c.nodes))]
+	}
+	if l.only[0] == (node{}) {
 		return nil
 	}
-	return &nodes[end.index(len(nodes))]
+	return &l.only[0]
 }
 
 // Push adds value at an end. O(len(value)) amortized.
 func (l *List) Push(end End, value string) {
 	n, lim := l.endNode(end), l.limits()
-	if n == nil || !lim.admit(n, value) {
+	if n == nil || n.blob != nil || !lim.hasRoom(n.zl.Size(), n.zl.Len(), value) {
 		l.addEndNode(end, newNode(value, lim))
 		return
 	}

@@ -234,13 +234,13 @@ func newest(l *List, end End) uintptr {
 func TestHeapSizeMatchesTheRuntime(t *testing.T) {
 	for _, o := range []Options{{}, {Fill: 3}, {Fill: 50, CompressDepth: 1}} {
 		var before, after runtime.MemStats
-		lists, counted := make([]List, 600), 0
+		lists, counted := make([]List, 100), 0
 		runtime.GC()
 		runtime.GC() // the second empties sync.Pools
 		runtime.ReadMemStats(&before)
 		for i := range lists {
-			l := filled(o, i)
-			if i%20 == 0 {
+			l := filled(o, 6*i)
+			if i%5 == 0 {
 				l.Insert(i/2, string(noise(9000)))
 			}
 			l.Delete(i/4, i/8)

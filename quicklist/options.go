@@ -49,12 +49,17 @@ func (lim limits) allow(size, count int) bool {
 
 // oversized reports whether value is too large even for a node of its own.
 func (lim limits) oversized(value string) bool {
-	return len(value) > int(lim.size)-ziplist.EmptySize-entryOverhead
+	return !lim.hasRoom(ziplist.EmptySize, 0, value)
 }
 
 // admit reports whether value may join n.
 func (lim limits) admit(n *node, value string) bool {
-	return !n.plain() && !lim.oversized(value) && lim.allow(n.size()+len(value)+entryOverhead, n.len()+1)
+	return !n.plain() && lim.hasRoom(n.size(), n.len(), value)
+}
+
+// hasRoom reports whether value may join a ziplist of this size and count.
+func (lim limits) hasRoom(size, count int, value string) bool {
+	return len(value) <= int(lim.size)-size-entryOverhead && count < int(lim.count)
 }
 
 // canMerge reports whether a and b fit in one node.

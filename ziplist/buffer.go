@@ -19,16 +19,20 @@ import (
 // maxSpare is the most room that a List can record on either side.
 const maxSpare = math.MaxUint16
 
+// zlbytes returns the size in the header of the list, which must have a block.
+func (l *List) zlbytes() int {
+	return int(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Pointer(l.start))[:]))
+}
+
 // bytes returns the encoded list, which must have a block.
 func (l *List) bytes() []byte {
-	size := binary.LittleEndian.Uint32((*[4]byte)(unsafe.Pointer(l.start))[:])
-	return unsafe.Slice(l.start, size)
+	return unsafe.Slice(l.start, l.zlbytes())
 }
 
 // block returns the whole allocation, spare room included.
 func (l *List) block() []byte {
 	first := (*byte)(unsafe.Add(unsafe.Pointer(l.start), -int(l.front)))
-	return unsafe.Slice(first, int(l.front)+len(l.bytes())+int(l.back))
+	return unsafe.Slice(first, int(l.front)+l.zlbytes()+int(l.back))
 }
 
 // place records that the list is the size bytes at block[front:], and returns them.
@@ -42,7 +46,7 @@ func (l *List) place(block []byte, front, size int) []byte {
 // extend moves the list's bounds outward into its spare room, or inward for
 // negative amounts, and returns the list. The caller completes the header.
 func (l *List) extend(front, back int) []byte {
-	size := len(l.bytes()) + front + back
+	size := l.zlbytes() + front + back
 	l.start = (*byte)(unsafe.Add(unsafe.Pointer(l.start), -front))
 	l.front -= uint16(front)
 	l.back -= uint16(back)
@@ -68,7 +72,7 @@ func (l *List) gather(toFront bool, n int, s string) bool {
 
 // holds reports whether s points into the list, where an edit would move it.
 func (l *List) holds(s string) bool {
-	return uintptr(unsafe.Pointer(unsafe.StringData(s)))-uintptr(unsafe.Pointer(l.start)) < uintptr(len(l.bytes()))
+	return uintptr(unsafe.Pointer(unsafe.StringData(s)))-uintptr(unsafe.Pointer(l.start)) < uintptr(l.zlbytes())
 }
 
 // detach returns values, with copies of any that point into the list.
@@ -178,7 +182,7 @@ func (l *List) HeapSize() int {
 	if l.start == nil {
 		return 0
 	}
-	return int(l.front) + len(l.bytes()) + int(l.back)
+	return int(l.front) + l.zlbytes() + int(l.back)
 }
 
 // Clone returns an independent copy with no more spare room than the allocator forces. O(size).

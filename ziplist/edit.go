@@ -12,7 +12,7 @@ func (l *List) Insert(p Pos, values ...string) Pos {
 		size, _ := measure(0, values)
 		l.adopt(l.encoded(), size)
 	}
-	at := len(l.bytes()) - 1
+	at := l.zlbytes() - 1
 	if p != None {
 		at = p.offset()
 	}

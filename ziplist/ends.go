@@ -47,7 +47,7 @@ func (l *List) DropFront() {
 		return
 	}
 	b := l.bytes()
-	next := skipEntry(b, headerSize)
+	_, next := payload(b, skipPrevlen(b, headerSize))
 	size := next - headerSize
 	if b[next] >= wideMarker || size > maxSpare-int(l.front) {
 		l.splice(headerSize, next, 1, nil)

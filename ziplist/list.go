@@ -44,7 +44,12 @@ func posAt(b []byte, p int) Pos {
 func (l *List) Len() int { return int(l.count) }
 
 // Size returns the encoded size in bytes. O(1).
-func (l *List) Size() int { return len(l.encoded()) }
+func (l *List) Size() int {
+	if l.start == nil {
+		return EmptySize
+	}
+	return l.zlbytes()
+}
 
 // Bytes returns the list as Redis encodes it. The bytes belong to the list: do
 // not change them, or keep them after the list changes. O(1).

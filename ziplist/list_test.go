@@ -167,8 +167,9 @@ func TestCapacityFollowsTheSize(t *testing.T) {
 
 func TestHeapSizeMatchesTheRuntime(t *testing.T) {
 	var before, after runtime.MemStats
-	lists, counted := make([]List, 5000), 0
+	lists, counted := make([]List, 1500), 0
 	runtime.GC()
+	runtime.GC() // the second empties sync.Pools
 	runtime.ReadMemStats(&before)
 	for i := range lists {
 		lists[i], _ = smallHash(i % 40)

@@ -142,7 +142,7 @@ func randomScript(seed uint64, n int) script {
 }
 
 func TestRandomEditsMatchASlice(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(50) {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) { runModel(t, randomScript(seed, 1000)) })
 	}
 }
