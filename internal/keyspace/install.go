@@ -140,7 +140,7 @@ func (op *Op) expire() {
 func (op *Op) nextState() state {
 	evictor := op.store.evictor.Load()
 	if op.entry != nil {
-		return op.store.touched(op.entry.state(), op.hash, op.now).inherited()
+		return op.written(op.entry.state()).inherited()
 	}
 	usage := evictor.Admit(stripeOf(op.hash), idOf(op.db, op.hash), op.hash, op.now)
 	return op.store.settings.immunity(evictor, op.key).withUsage(usage)

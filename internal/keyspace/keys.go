@@ -103,13 +103,29 @@ func (op *Op) lookup(key string) *entry {
 	if !op.write {
 		op.store.countLookup(e != nil)
 	}
-	if e != nil {
+	if e != nil && e != op.used {
 		s := e.state()
 		if next := op.store.touched(s, op.hash, op.now); next != s {
 			e.swap(s, next) // a reader that got in between has recorded an access of its own
 		}
+		op.used = e
 	}
 	return e
+}
+
+// written returns the state of the op's entry after a write. Reading it first is part of the same access.
+func (op *Op) written(s state) state {
+	if op.used == op.entry {
+		return s
+	}
+	return op.store.touched(s, op.hash, op.now)
+}
+
+// Probe is [Op.Exists] that counts a hit or a miss, even in an op that writes.
+func (op *Op) Probe(key string) bool {
+	found := op.Exists(key)
+	op.store.countLookup(found)
+	return found
 }
 
 // Exists reports whether a key is there. It does not count as an access.

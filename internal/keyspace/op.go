@@ -64,6 +64,7 @@ type Op struct {
 	shard *shard
 	slot  **entry // where entry is in the table, or nil if that is not known
 	entry *entry  // nil when the key is missing
+	used  *entry  // the last entry whose access the op has recorded
 
 	effects  *Effects // nil until there are any
 	admitted bool     // the command has reserved its memory itself

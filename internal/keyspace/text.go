@@ -34,22 +34,19 @@ func (h *Handle) TryText(key string) (text string, found, sure bool) {
 	hash := s.hash(key)
 	gate, table := &s.gates[stripeOf(hash)], &h.db.shards[stripeOf(hash)].table
 	before := gate.Load()
+	now := s.clock.Now()
 	e := table.Guess(hash)
-	now := s.clock.Now() // while the entry is on its way from memory
-	if e == nil || e.key() != key {
+	if e == nil || !e.hasShortKey(e.state(), key) && e.key() != key {
 		e = table.Load(hash, func(e *entry) bool { return e.key() == key })
 	}
 	if e != nil {
 		st := e.state()
-		next := s.touched(st, hash, now)
-		if !st.is(boxed) {
-			text, next = e.inlineText(st), next|borrowed
-		} else if fixed, ok := e.value().(*str.Fixed); ok {
-			text = fixed.String()
-		} else {
+		if st&(boxed|borrowed) == borrowed && s.evictor.Load().Fresh(st.usage(), now) {
+			text = e.inlineText(st)
+		} else if text, sure = s.borrow(e, st, hash, now); !sure {
 			return "", false, false
 		}
-		if st.is(writing) || next != st && !e.swap(st, next) || expire.Passed(e.deadline.Load(), now) {
+		if expire.Passed(e.deadline.Load(), now) {
 			return "", false, false
 		}
 	}
@@ -58,6 +55,19 @@ func (h *Handle) TryText(key string) (text string, found, sure bool) {
 	}
 	s.countLookup(e != nil)
 	return text, e != nil, true
+}
+
+// borrow records a lock-free read in an entry whose state was st, and returns its text.
+func (s *Store) borrow(e *entry, st state, hash uint64, now int64) (text string, ok bool) {
+	next := st.withUsage(s.evictor.Load().Touch(st.usage(), hash, now))
+	if !st.is(boxed) {
+		text, next = e.inlineText(st), next|borrowed
+	} else if fixed, ok := e.value().(*str.Fixed); ok {
+		text = fixed.String()
+	} else {
+		return "", false
+	}
+	return text, !st.is(writing) && (next == st || e.swap(st, next))
 }
 
 // Text returns a key's string, which never changes afterwards.
@@ -122,6 +132,6 @@ func (op *Op) overwrite(e *entry, text string, deadline int64) bool {
 	}
 	e.overwrite(s, text)
 	op.setDeadline(deadline)
-	e.word.Store(uint64(op.store.touched(s, op.hash, op.now).withTextLen(len(text))))
+	e.word.Store(uint64(op.written(s).withTextLen(len(text))))
 	return true
 }
