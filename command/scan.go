@@ -17,9 +17,6 @@ type ScanOptions struct {
 	Type       Type   // only keys of this type; a scan of one collection ignores it
 }
 
-// Type is the type of a key's value, under its Redis name.
-type Type = keyspace.Type
-
 const (
 	scanCursorCount   = 10
 	scanIteratorCount = 256
