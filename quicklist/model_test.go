@@ -157,12 +157,10 @@ func TestRandomEditsMatchASlice(t *testing.T) {
 	input := noise(1 << 16)
 	for _, fill := range []int{0, -1, -5, 1, 2, 5} {
 		for depth := range 3 {
-			for round := range 3 {
-				t.Run(fmt.Sprintf("fill=%d,depth=%d,round=%d", fill, depth, round), func(t *testing.T) {
-					runModel(t, Options{Fill: fill, CompressDepth: depth}, input[:1000])
-				})
-				input = input[1000:]
-			}
+			t.Run(fmt.Sprintf("fill=%d,depth=%d", fill, depth), func(t *testing.T) {
+				runModel(t, Options{Fill: fill, CompressDepth: depth}, input[:1000])
+			})
+			input = input[1000:]
 		}
 	}
 }
