@@ -26,11 +26,11 @@ const (
 	TypeZSet   = command.TypeZSet
 )
 
-// After expires a key once a TTL has passed. A positive TTL is rounded up to a millisecond.
-func After(ttl time.Duration) Expiry { return command.After(ttl) }
+// ExpiresIn expires a key once a TTL has passed. A positive TTL is rounded up to a millisecond.
+func ExpiresIn(ttl time.Duration) Expiry { return command.ExpiresIn(ttl) }
 
-// At expires a key at a time, which is rounded down to a millisecond.
-func At(deadline time.Time) Expiry { return command.At(deadline) }
+// ExpiresAt expires a key at a time, which is rounded down to a millisecond.
+func ExpiresAt(deadline time.Time) Expiry { return command.ExpiresAt(deadline) }
 
 // KeepTTL leaves a key's expiry as it is.
 func KeepTTL() Expiry { return command.KeepTTL() }

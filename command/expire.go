@@ -10,12 +10,12 @@ import (
 // Expire gives a key a TTL, and reports whether the key was there. A TTL that
 // is not positive removes the key. O(1).
 func (c *Commands) Expire(key string, ttl time.Duration) (ok bool, err error) {
-	return c.ExpireWith(key, After(ttl), ExpireOptions{})
+	return c.ExpireWith(key, ExpiresIn(ttl), ExpireOptions{})
 }
 
 // ExpireAt is [Commands.Expire] with a deadline.
 func (c *Commands) ExpireAt(key string, deadline time.Time) (ok bool, err error) {
-	return c.ExpireWith(key, At(deadline), ExpireOptions{})
+	return c.ExpireWith(key, ExpiresAt(deadline), ExpireOptions{})
 }
 
 // ExpireOptions are the conditions of [Commands.ExpireWith]. XX can go with GT

@@ -23,14 +23,14 @@ const (
 	expiryOutOfRange
 )
 
-// After expires a key once a TTL has passed. A positive TTL is rounded up to a millisecond.
-func After(ttl time.Duration) Expiry { return AfterMillis(ceilMillis(ttl)) }
+// ExpiresIn expires a key once a TTL has passed. A positive TTL is rounded up to a millisecond.
+func ExpiresIn(ttl time.Duration) Expiry { return ExpiresInMillis(ceilMillis(ttl)) }
 
-// AfterMillis is [After] for a TTL that may be past the 292 years of a time.Duration.
-func AfterMillis(ttl int64) Expiry { return Expiry{expiryRelative, ttl} }
+// ExpiresInMillis is [ExpiresIn] for a TTL that may be past the 292 years of a time.Duration.
+func ExpiresInMillis(ttl int64) Expiry { return Expiry{expiryRelative, ttl} }
 
-// At expires a key at a time, which is rounded down to a millisecond.
-func At(deadline time.Time) Expiry {
+// ExpiresAt expires a key at a time, which is rounded down to a millisecond.
+func ExpiresAt(deadline time.Time) Expiry {
 	if deadline.Before(time.UnixMilli(math.MinInt64)) || deadline.After(time.UnixMilli(math.MaxInt64)) {
 		return Expiry{kind: expiryOutOfRange}
 	}
