@@ -1,0 +1,58 @@
+package dispatch
+
+// The methods here take a typed command's results as they come, so that most
+// handlers are one line. Each returns the error, whose text then replaces the reply.
+
+// ReplyOK replies OK.
+func (c *Call) ReplyOK(err error) error {
+	c.Out.OK()
+	return err
+}
+
+// ReplyInt replies with an integer.
+func (c *Call) ReplyInt(n int, err error) error { return c.ReplyInt64(int64(n), err) }
+
+// ReplyInt64 replies with an integer.
+func (c *Call) ReplyInt64(n int64, err error) error {
+	c.Out.Int(n)
+	return err
+}
+
+// ReplyBool replies with the integer 1 or 0, in RESP3 too.
+func (c *Call) ReplyBool(yes bool, err error) error {
+	if yes {
+		return c.ReplyInt(1, err)
+	}
+	return c.ReplyInt(0, err)
+}
+
+// ReplyBulk replies with a string, or with nil if there is none.
+func (c *Call) ReplyBulk(text string, ok bool, err error) error {
+	if ok {
+		c.Out.Bulk(text)
+	} else {
+		c.Out.Null()
+	}
+	return err
+}
+
+// ReplyBulks replies with an array of strings.
+func (c *Call) ReplyBulks(texts []string, err error) error {
+	c.Out.Bulks(texts)
+	return err
+}
+
+// ReplyHelp answers a HELP subcommand with one simple string a line.
+func (c *Call) ReplyHelp(lines ...string) error {
+	c.Out.Array(len(lines))
+	for _, line := range lines {
+		c.Out.Simple(line)
+	}
+	return nil
+}
+
+// StartScanReply writes what comes before the array of a scan's elements.
+func (c *Call) StartScanReply(cursor uint64) {
+	c.Out.Array(2)
+	c.Out.BulkUint(cursor)
+}
