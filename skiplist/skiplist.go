@@ -45,6 +45,19 @@ func (l *List[M]) Len() int { return l.length }
 // count what members point to.
 func (l *List[M]) HeapSize() int { return l.heapSize }
 
+// Growth returns an upper bound on what n insertions or updates add to [List.HeapSize]. O(log n).
+func (l *List[M]) Growth(n int) int {
+	// A write splits at most one node on each level, and no level has more nodes
+	// than the one below can keep filled.
+	split, whole := 0, 0
+	for level, entries := 0, l.length+n; entries > 1 || level == 0; level++ {
+		entries = max(entries/minFill, 1)
+		split += min(n, entries) * nodeSize[M](level)
+		whole += entries * nodeSize[M](level)
+	}
+	return max(min(split, whole-l.heapSize), 0)
+}
+
 // Insert adds an entry in O(log n). It fails with [ErrNaN] or [ErrExists].
 func (l *List[M]) Insert(score float64, member M) error {
 	if math.IsNaN(score) {

@@ -19,7 +19,7 @@ func Build(pairs []Pair, limits Limits) (Set, error) {
 			return Set{}, fmt.Errorf("%w: pair %d", err, i)
 		}
 	}
-	slices.SortFunc(pairs, comparePairs)
+	slices.SortFunc(pairs, Compare)
 	if !limits.allowAll(pairs) {
 		return buildIndexed(pairs)
 	}
@@ -113,7 +113,7 @@ func (z *packed) checkedPairs() ([]Pair, error) {
 		if err := checkPair(pair.Member, pair.Score); err != nil {
 			return nil, fmt.Errorf("%w: pair %d", err, len(pairs))
 		}
-		if len(pairs) > 0 && comparePairs(pairs[len(pairs)-1], pair) > 0 {
+		if len(pairs) > 0 && Compare(pairs[len(pairs)-1], pair) > 0 {
 			return nil, fmt.Errorf("member %d is out of order", len(pairs))
 		}
 		pairs = append(pairs, pair)
@@ -143,7 +143,8 @@ func duplicate(member string) error {
 	return fmt.Errorf("%w: %.64q", ErrDuplicate, member)
 }
 
-func comparePairs(a, b Pair) int {
+// Compare orders pairs as a set does: by score, and then by member.
+func Compare(a, b Pair) int {
 	switch {
 	case a.Score < b.Score:
 		return -1

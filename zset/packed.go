@@ -14,6 +14,10 @@ type packed struct {
 	list ziplist.List
 }
 
+// packedOverhead is the most that a member adds to its own bytes: the longest
+// score, the headers of two entries, and a wider header on the next.
+const packedOverhead = 48
+
 func (z *packed) len() int { return z.list.Len() / 2 }
 
 func (z *packed) find(member string) ziplist.Pos {
@@ -103,16 +107,22 @@ func (z *packed) rescore(p ziplist.Pos, member string, score float64) {
 }
 
 // walk yields the members with ranks in [lo, hi), which is not empty.
-// Members are copies, as the next write moves the list's bytes.
-func (z *packed) walk(lo, hi int, backward bool, yield func(string, float64) bool) {
+// Members are copies, as the next write moves the list's bytes, and share a
+// buffer that is only appended to. Scores are parsed only if scored is set.
+func (z *packed) walk(lo, hi int, backward, scored bool, yield func(string, float64) bool) {
+	texts := make([]byte, 0, z.list.Size()/z.len()*(hi-lo))
 	p := z.list.Index(2 * lo)
 	if backward {
 		p = z.list.Index(2*hi - 2)
 	}
 	for left := hi - lo; left > 0; left-- {
 		member, next := z.list.Read(p)
-		score, next := z.list.Read(next)
-		if !yield(member.String(), decodeScore(score)) {
+		encoded, next := z.list.Read(next)
+		start, score := len(texts), 0.0
+		if texts = member.AppendTo(texts); scored {
+			score = decodeScore(encoded)
+		}
+		if !yield(view.String(texts[start:]), score) {
 			return
 		}
 		if backward && left > 1 {

@@ -3,6 +3,7 @@ package zset
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/redkit/redkit/skiplist"
 	"github.com/redkit/redkit/ziplist"
@@ -63,21 +64,44 @@ func (s *Set) All() iter.Seq2[string, float64] {
 // Ascend yields the k members with ranks in [lo, hi), lowest first. Ranks that
 // do not exist are left out. The set must not change during the loop. O(log n + k).
 func (s *Set) Ascend(lo, hi int) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) { s.walk(lo, hi, false, yield) }
+	return func(yield func(string, float64) bool) { s.walk(lo, hi, false, true, yield) }
 }
 
 // Descend yields the same members as [Set.Ascend], highest first.
 func (s *Set) Descend(lo, hi int) iter.Seq2[string, float64] {
-	return func(yield func(string, float64) bool) { s.walk(lo, hi, true, yield) }
+	return func(yield func(string, float64) bool) { s.walk(lo, hi, true, true, yield) }
 }
 
-func (s *Set) walk(lo, hi int, backward bool, yield func(string, float64) bool) {
+// AppendPairs appends the k members with ranks in [lo, hi) to dst, highest first
+// if backward is set. O(log n + k).
+func (s *Set) AppendPairs(dst []Pair, lo, hi int, backward bool) []Pair {
+	lo, hi = s.clamp(lo, hi)
+	dst = slices.Grow(dst, hi-lo)
+	s.walk(lo, hi, backward, true, func(member string, score float64) bool {
+		dst = append(dst, Pair{member, score})
+		return true
+	})
+	return dst
+}
+
+// AppendMembers is [Set.AppendPairs] without the scores, which a packed set would have to parse.
+func (s *Set) AppendMembers(dst []string, lo, hi int, backward bool) []string {
+	lo, hi = s.clamp(lo, hi)
+	dst = slices.Grow(dst, hi-lo)
+	s.walk(lo, hi, backward, false, func(member string, _ float64) bool {
+		dst = append(dst, member)
+		return true
+	})
+	return dst
+}
+
+func (s *Set) walk(lo, hi int, backward, scored bool, yield func(string, float64) bool) {
 	switch lo, hi = s.clamp(lo, hi); {
 	case lo == hi:
 	case s.large != nil:
 		s.large.walk(lo, hi, backward, yield)
 	default:
-		s.small.walk(lo, hi, backward, yield)
+		s.small.walk(lo, hi, backward, scored, yield)
 	}
 }
 

@@ -78,6 +78,20 @@ func (s *Set) AddWith(member string, score float64, options AddOptions, limits L
 	return AddResult{Outcome: Added, Score: score}, nil
 }
 
+// Preview returns what [Set.AddWith] would, and changes nothing. O(1).
+func (s *Set) Preview(member string, score float64, options AddOptions) (AddResult, error) {
+	if err := checkPair(member, score); err != nil {
+		return AddResult{}, err
+	}
+	if previous, ok := s.Score(member); ok {
+		return options.update(previous, plainZero(score))
+	}
+	if options.IfPresent {
+		return AddResult{}, nil
+	}
+	return AddResult{Outcome: Added, Score: plainZero(score)}, nil
+}
+
 // update decides what becomes of a member that has a score already.
 func (o AddOptions) update(previous, score float64) (AddResult, error) {
 	if o.Increment {

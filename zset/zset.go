@@ -2,7 +2,6 @@ package zset
 
 import (
 	"errors"
-	"math/rand/v2"
 
 	"github.com/redkit/redkit/ziplist"
 )
@@ -46,8 +45,7 @@ func DefaultLimits() Limits { return Limits{MaxEntries: 128, MaxValue: 64} }
 // allow reports whether n members may be packed, given the length of the
 // longest and a bound on the length of all.
 func (l Limits) allow(n, longest int, total int64) bool {
-	const overhead = 48 // the longest score, and the widest headers of two entries
-	return n <= l.MaxEntries && longest <= l.MaxValue && total+overhead*int64(n) < ziplist.MaxSize
+	return n <= l.MaxEntries && longest <= l.MaxValue && total+packedOverhead*int64(n) < ziplist.MaxSize
 }
 
 // An Encoding names the way that a set is stored.
@@ -90,14 +88,21 @@ func (s *Set) Score(member string) (score float64, ok bool) {
 // Rank returns the number of members before a member. Counted from the highest
 // score, its rank is Len()-1-rank. O(log n).
 func (s *Set) Rank(member string) (rank int, ok bool) {
+	rank, _, ok = s.RankAndScore(member)
+	return rank, ok
+}
+
+// RankAndScore is [Set.Rank] and [Set.Score] in one search.
+func (s *Set) RankAndScore(member string) (rank int, score float64, ok bool) {
 	if s.large != nil {
 		if slot, _ := s.large.find(member); slot != nil {
-			return s.large.order.Rank((*slot).score, *slot)
+			rank, ok = s.large.order.Rank((*slot).score, *slot)
+			return rank, (*slot).score, ok
 		}
 	} else if p := s.small.find(member); p != ziplist.None {
-		return s.small.rank(p), true
+		return s.small.rank(p), s.small.score(p), true
 	}
-	return 0, false
+	return 0, 0, false
 }
 
 // At returns the member with the given rank. O(log n).
@@ -108,21 +113,13 @@ func (s *Set) At(rank int) (pair Pair, ok bool) {
 	return Pair{}, false
 }
 
-// Random returns a member, each with the same probability. O(log n).
-func (s *Set) Random(rng *rand.Rand) (pair Pair, ok bool) {
-	return s.At(rng.IntN(max(s.Len(), 1)))
-}
-
 // Scan appends a few members to dst, and returns the cursor to go on from.
 // A scan starts with cursor 0 and is over when 0 comes back. The set may change
 // between calls: a member that is present throughout comes at least once.
 // A packed set comes whole, whatever the cursor. O(1).
 func (s *Set) Scan(dst []Pair, cursor uint64) (pairs []Pair, next uint64) {
 	if s.large == nil {
-		for member, score := range s.All() {
-			dst = append(dst, Pair{member, score})
-		}
-		return dst, 0
+		return s.AppendPairs(dst, 0, s.Len(), false), 0
 	}
 	var buf [16]*record
 	records, next := s.large.table.Scan(buf[:0], cursor)

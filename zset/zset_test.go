@@ -254,10 +254,13 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 			s.Rank("70")
 			s.Score("70")
 			s.RanksByLex(LexRange{Max: LexBound{Member: "5"}})
+		}))
+		buffers := map[Encoding]float64{Ziplist: 1}[s.Encoding()] // for all the copied members
+		assert.InDelta(t, buffers, testing.AllocsPerRun(100, func() {
 			for range s.Descend(s.RanksByScore(ScoreRange{Min: 10, Max: 20})) {
 				continue
 			}
-		}))
+		}), 0)
 	})
 }
 
