@@ -3,9 +3,12 @@ package keyspace
 import (
 	"container/list"
 	"context"
+	"errors"
 	"strings"
 	"sync"
 )
+
+var errNoKeys = errors.New("there is no key to wait for")
 
 // Attempt tries to serve a blocking command from one key, and reports whether it did.
 type Attempt func(op *Op, key string) (served bool, err error)
@@ -122,6 +125,9 @@ func (s *Store) Blocked() (waiters, keys int) {
 //
 // Inside a transaction nothing can arrive, so it returns false rather than wait.
 func (h *Handle) Block(ctx context.Context, name string, keys []string, kind Type, attempt Attempt) (served bool, err error) {
+	if len(keys) == 0 {
+		return false, &Error{Command: name, Err: errNoKeys}
+	}
 	w, served, err := h.attemptOrQueue(ctx, name, keys, kind, attempt)
 	if w == nil {
 		return served && err == nil, err
