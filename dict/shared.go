@@ -17,8 +17,17 @@ func (s *Shared[T]) Init(hash func(**T) uint64) {
 	s.hash, s.shared = hash, true
 }
 
-// Replace puts e, which has the same hash, into a slot that [Table.Find] returned.
-func (s *Shared[T]) Replace(slot **T, e *T) { store(slot, e, true) }
+// Replace puts e in the place of old, which is present and has the same hash. O(1).
+func (s *Shared[T]) Replace(hash uint64, old, e *T) {
+	for b := s.array.Load().owner(hash).chain(hash); ; b = b.next {
+		for slot := range b.slots {
+			if b.slots[slot] == old {
+				store(&b.slots[slot], e, true)
+				return
+			}
+		}
+	}
+}
 
 // Guess returns the first element whose tag is that of hash, or nil. It is
 // nearly always the element that [Shared.Load] finds, and costs no callback, so

@@ -35,6 +35,11 @@ func (sh *shard) find(key string, hash uint64) **entry {
 	return sh.table.Find(hash, func(e **entry) bool { return (*e).key() == key })
 }
 
+// load needs no lock.
+func (sh *shard) load(key string, hash uint64) *entry {
+	return sh.table.Load(hash, func(e *entry) bool { return e.key() == key })
+}
+
 // exchange swaps the contents of two shards of one stripe.
 func (sh *shard) exchange(other *shard) {
 	sh.table.Swap(&other.table.Table)

@@ -78,6 +78,21 @@ func (e *entry) keyIn(s state) string {
 	return unsafe.String((*byte)(e.behind(0)), s.keyLen())
 }
 
+// hasShortKey reports whether key is 8 to 16 bytes long and is e's. It spares the
+// commonest keys a call: with fewer instructions between one Get and the next,
+// the processor overlaps their cache misses.
+func (e *entry) hasShortKey(s state, key string) bool {
+	last := uintptr(len(key) - 8)
+	mine, other := unsafe.Add(unsafe.Pointer(e), headerSize), unsafe.Pointer(unsafe.StringData(key))
+	return last <= 8 && s.keyLen() == len(key) && *(*[8]byte)(mine) == *(*[8]byte)(other) &&
+		*(*[8]byte)(unsafe.Add(mine, last)) == *(*[8]byte)(unsafe.Add(other, last))
+}
+
+// identical reports whether two strings are the same bytes in memory, which is quicker to tell than whether they are equal.
+func identical(a, b string) bool {
+	return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b)
+}
+
 // inlineText returns the text of an entry that is not boxed.
 func (e *entry) inlineText(s state) string {
 	return unsafe.String((*byte)(e.behind(s.keyLen())), s.textLen())

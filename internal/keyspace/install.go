@@ -24,9 +24,7 @@ func (op *Op) install(e *entry) {
 	}
 	op.charge(sh, c.weigh(e).minus(c.weigh(old)))
 	op.entry = e
-	previous := expire.None
 	if old != nil {
-		previous = old.deadline.Load()
 		op.store.orphan(old)
 	}
 	switch {
@@ -40,12 +38,9 @@ func (op *Op) install(e *entry) {
 		op.resized()
 		return
 	default:
-		if op.slot == nil {
-			op.slot = sh.find(op.key, op.hash)
-		}
-		sh.table.Replace(op.slot, e)
+		sh.table.Replace(op.hash, old, e)
 	}
-	op.schedule(previous, e.deadline.Load())
+	op.schedule(e.deadline.Load())
 }
 
 // holdsTables reports whether tables keep their size for now, so that a rollback leaves the memory count as it was.
@@ -64,7 +59,6 @@ func (op *Op) growthOverflows() bool {
 
 // resized follows an insertion or a removal.
 func (op *Op) resized() {
-	op.slot = nil
 	sh := op.shard
 	if !op.holdsTables() {
 		sh.index.Fit(sh.table.Len(), op.now)
@@ -83,9 +77,10 @@ func (op *Op) recount(sh *shard, stripe int) {
 	}
 }
 
-// schedule tells the expiry index of a deadline at the op's key, if it is sooner than the one before.
-func (op *Op) schedule(previous, deadline int64) {
-	if !expire.Sooner(deadline, previous) {
+// schedule tells the expiry index of a deadline at the op's key. It does not first compare
+// that with the deadline before: the branch would be a coin toss, and cost more than asking the index.
+func (op *Op) schedule(deadline int64) {
+	if deadline == expire.None || op.shard.index.Covers(op.hash, deadline) {
 		return
 	}
 	if op.undoing() {
@@ -119,7 +114,7 @@ func (op *Op) setDeadline(deadline int64) {
 		c, size := op.store.settings, e.size()
 		op.charge(op.shard, c.weighKey(size, e.state(), deadline).minus(c.weighKey(size, e.state(), previous)))
 	}
-	op.schedule(previous, deadline)
+	op.schedule(deadline)
 }
 
 // remove deletes the entry at the op's key, other than by eviction.

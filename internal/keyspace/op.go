@@ -62,9 +62,8 @@ type Op struct {
 	key   string
 	hash  uint64
 	shard *shard
-	slot  **entry // where entry is in the table, or nil if that is not known
-	entry *entry  // nil when the key is missing
-	used  *entry  // the last entry whose access the op has recorded
+	entry *entry // nil when the key is missing
+	used  *entry // the last entry whose access the op has recorded
 
 	effects  *Effects // nil until there are any
 	admitted bool     // the command has reserved its memory itself
@@ -172,23 +171,27 @@ func (op *Op) isDead(e *entry) bool {
 // find looks up the op's key and hash in a stripe that it holds.
 func (op *Op) find() {
 	op.shard = &op.db.shards[stripeOf(op.hash)]
-	op.slot, op.entry = op.shard.find(op.key, op.hash), nil
-	if op.slot != nil {
-		op.entry = *op.slot
+	e := op.shard.table.Guess(op.hash)
+	if e != nil && !e.hasShortKey(e.state(), op.key) && e.key() != op.key {
+		e = op.shard.load(op.key, op.hash)
 	}
+	op.entry = e
 }
 
-func (op *Op) forget() { op.shard, op.slot, op.entry = nil, nil, nil }
+func (op *Op) forget() { op.shard, op.entry = nil, nil }
 
 // seek moves the op to a key, and returns its entry if it is alive.
 func (op *Op) seek(key string) *entry {
-	if op.shard == nil || op.key != key {
+	if op.shard == nil || !identical(op.key, key) {
 		op.moveTo(key)
 	}
 	return op.entry
 }
 
 func (op *Op) moveTo(key string) {
+	if op.shard != nil && op.key == key {
+		return
+	}
 	if op.txn == nil {
 		panic("keyspace: " + op.name + " touches a second key, but is not wide")
 	}
@@ -204,7 +207,7 @@ func (op *Op) moveTo(key string) {
 func (op *Op) moveToEntry(db *Database, e *entry) {
 	op.db, op.key = db, e.key()
 	op.hash = op.store.hash(op.key)
-	op.shard, op.slot, op.entry = &db.shards[stripeOf(op.hash)], nil, e
+	op.shard, op.entry = &db.shards[stripeOf(op.hash)], e
 }
 
 // Use moves a wide op to another database.

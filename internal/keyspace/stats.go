@@ -1,11 +1,5 @@
 package keyspace
 
-import (
-	"sync/atomic"
-
-	"github.com/redkit/redkit/internal/goroutine"
-)
-
 // Stats counts over all databases. Its fields are read one by one, not at one instant.
 type Stats struct {
 	Keys     int   // including dead keys that are yet to be swept
@@ -21,19 +15,18 @@ type Stats struct {
 // HitRatio returns the share of lookups that were hits, or 0 if there were none.
 func (s Stats) HitRatio() float64 { return float64(s.Hits) / float64(max(1, s.Hits+s.Misses)) }
 
-// lookupCounter is picked by goroutine and not by key, so it tends to stay in one core's cache.
-type lookupCounter struct {
-	hits, misses atomic.Int64
-	_            [48]byte
-}
+// The two counts of Store.lookups.
+const (
+	misses = iota
+	hits
+)
 
 func (s *Store) countLookup(hit bool) {
-	c := &s.lookups[goroutine.Hint()>>58]
+	which := misses
 	if hit {
-		c.hits.Add(1)
-	} else {
-		c.misses.Add(1)
+		which = hits
 	}
+	s.lookups.Raise(which)
 }
 
 // Stats takes no lock, so it works anywhere. It shows a transaction once that has committed.
@@ -47,10 +40,7 @@ func (s *Store) Stats() Stats {
 		stats.Expired += st.expired.Load()
 		stats.Evicted += st.evicted.Load()
 	}
-	for i := range s.lookups {
-		stats.Hits += s.lookups[i].hits.Load()
-		stats.Misses += s.lookups[i].misses.Load()
-	}
+	stats.Hits, stats.Misses = s.lookups.Sum(hits), s.lookups.Sum(misses)
 	return stats
 }
 

@@ -30,7 +30,7 @@ type pad [64]byte
 // Store is a set of numbered databases that share locks, a clock and a memory budget.
 type Store struct {
 	stripes [stripes]stripe
-	lookups [64]lookupCounter
+	lookups goroutine.Counters
 
 	// These change rarely. The first four change only while every lock is held.
 	settings *settings

@@ -32,12 +32,12 @@ func (h *Handle) TryText(key string) (text string, found, sure bool) {
 		return "", false, false
 	}
 	hash := s.hash(key)
-	gate, table := &s.gates[stripeOf(hash)], &h.db.shards[stripeOf(hash)].table
+	gate, sh := &s.gates[stripeOf(hash)], &h.db.shards[stripeOf(hash)]
 	before := gate.Load()
 	now := s.clock.Now()
-	e := table.Guess(hash)
+	e := sh.table.Guess(hash)
 	if e == nil || !e.hasShortKey(e.state(), key) && e.key() != key {
-		e = table.Load(hash, func(e *entry) bool { return e.key() == key })
+		e = sh.load(key, hash)
 	}
 	if e != nil {
 		st := e.state()
