@@ -44,27 +44,36 @@ func (e *Evictor[K]) resetClock() {
 	e.bar.Store(0)
 	e.beats.Store(0)
 	e.unreviewed = 0
-	if e.order == byFrequency {
-		e.stamp.Store(1 << UsageBits) // equals no Usage, so none is fresh
+}
+
+// period returns the admissions in a tick.
+func (e *Evictor[K]) period() int {
+	total := int(e.total.Load())
+	if e.order == byRecency && total < smallStore {
+		total /= 4
 	}
+	return max(total/ticksPerTurnover, 1)
 }
 
 // countAdmission ticks once in a tick's worth of calls.
 func (e *Evictor[K]) countAdmission(random uint64, now int64) {
-	period := uint64(max(e.total.Load()/ticksPerTurnover, 1))
-	if random>>32*period>>32 >= beatsPerTick {
+	period := e.period()
+	if below(random, period) >= beatsPerTick {
 		return
 	}
-	if uint64(e.beats.Add(1)) < min(period, beatsPerTick) || !e.mu.TryLock() {
+	if int(e.beats.Add(1)) < min(period, beatsPerTick) || !e.mu.TryLock() {
 		return
 	}
 	defer e.mu.Unlock()
 	e.beats.Store(0)
 	e.tick(now)
-	e.unreviewed += int(period)
+	e.unreviewed += period
 	if e.unreviewed >= min(reviewGap, int(e.total.Load()/4)) {
-		e.unreviewed = 0
 		e.review()
+		if e.order == byWorth {
+			e.tune(e.unreviewed)
+		}
+		e.unreviewed = 0
 	}
 }
 
@@ -86,18 +95,25 @@ func (e *Evictor[K]) tick(now int64) {
 	e.stamp.Store(uint64(stamp))
 }
 
+// recount adds up the partitions' sizes.
+func (e *Evictor[K]) recount() int {
+	var total int64
+	for i := range e.parts {
+		total += e.parts[i].size.Load()
+	}
+	e.total.Store(total)
+	return int(total)
+}
+
 // review counts the keys, and sets the bar from the partitions' next victims.
 func (e *Evictor[K]) review() {
 	var buffer [64]float64
-	scores, total, r := buffer[:0], 0, e.ranker(e.now.Load())
+	scores, total, r := buffer[:0], e.recount(), e.ranker(e.now.Load())
 	for i := range e.parts {
-		p := &e.parts[i]
-		total += p.count()
-		if mark := p.next.Load(); mark > unknownMark {
+		if mark := e.parts[i].next.Load(); mark > unknownMark {
 			scores = append(scores, r.score(mark))
 		}
 	}
-	e.total.Store(int64(total))
 	if len(scores) > 0 {
 		// The median, unless partitions are so small that most hold no key worth evicting.
 		slices.Sort(scores)

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/redkit/redkit/internal/alloc"
 )
@@ -50,11 +49,15 @@ type Evictor[K comparable] struct {
 	seed      uint64
 	protected []string
 	parts     []partition[K]
-	fixedSize int
-	samples   sync.Pool // of *[]Candidate[K]
+	histories []history[K] // only for AllKeysAdaptive
+	tuner     *tuner       // likewise
+	samples   sync.Pool    // of *[]Candidate[K]
 
-	outlook
 	_ [cacheLine]byte
+	outlook
+	tuning
+	heapSize atomic.Int64
+	_        [cacheLine]byte
 	clock
 	_ [cacheLine]byte
 }
@@ -69,17 +72,22 @@ func New[K comparable](c Config) *Evictor[K] {
 	e.freshMask = e.secondMask | e.tickMask
 	if e.order == byFrequency {
 		e.freshMask = 0
+		e.stamp.Store(1 << UsageBits) // equals no Usage, so none is fresh
 	}
 	e.samples.New = func() any { return new([]Candidate[K]) }
 	e.protected = slices.Clone(c.Protected)
 	for i, prefix := range e.protected {
 		e.protected[i] = strings.Clone(prefix)
-		e.fixedSize += alloc.Size(len(prefix)) + int(unsafe.Sizeof(prefix))
+		e.grew(alloc.Size(len(prefix)))
 	}
 	if e.order != unordered {
 		e.parts = make([]partition[K], max(c.Partitions, 1))
 	}
-	e.fixedSize += alloc.Scanned(len(e.parts) * int(unsafe.Sizeof(partition[K]{})))
+	if e.order == byWorth {
+		e.histories, e.tuner = make([]history[K], len(e.parts)), new(tuner)
+		e.grew(alloc.Of[tuner]())
+	}
+	e.grew(pointersSize(e.protected) + plainSize(e.parts) + pointersSize(e.histories))
 	e.Reset()
 	return e
 }
@@ -106,23 +114,29 @@ func (e *Evictor[K]) Admit(part int, key K, hash uint64, now int64) Usage {
 		return e.second(now)
 	}
 	p := &e.parts[part]
-	p.setCount(p.count() + 1)
-	if p.next.Load() == noMark {
-		p.next.Store(unknownMark)
-	}
+	e.setKeys(part, p.keys+1)
+	p.mayHaveVictim()
 	e.countAdmission(p.random(), now)
-	if e.order == byFrequency {
-		return withCounter(initialCounter) | e.second(now)
+	if e.order == byWorth {
+		return e.admitAdaptive(part, key, hash, e.Initial(now))
 	}
-	return Usage(e.stamp.Load()) | e.second(now)
+	return e.Initial(now)
 }
 
-// Deleted tells e that keys left a partition other than by eviction, and how many remain.
-// It keeps the clock in step with the store's size, and gives memory back. Amortized O(1).
+// Deleted tells e how many keys a partition has, evictable or not, after some left other than
+// as victims. It keeps the clock in step with the store's size, and gives memory back.
+// It also serves after keys came without Admit. Amortized O(1).
 func (e *Evictor[K]) Deleted(part, remaining int) {
-	if e.order != unordered {
-		e.parts[part].setCount(remaining)
+	if e.order == unordered {
+		return
 	}
+	p := &e.parts[part]
+	if remaining > p.keys {
+		p.mayHaveVictim()
+	} else if p.exempt > 0 { // assume that keys of both kinds left alike
+		p.exempt = int(int64(p.exempt) * int64(remaining) / int64(p.keys))
+	}
+	e.setKeys(part, remaining)
 }
 
 // Reset forgets every key and frees what grew with them. The Usage of a key that
@@ -131,8 +145,15 @@ func (e *Evictor[K]) Reset() {
 	for i := range e.parts {
 		e.parts[i].reset(mix(e.seed + uint64(i)))
 	}
+	for i := range e.histories {
+		e.forget(&e.histories[i])
+	}
 	e.resetClock()
+	if e.order == byWorth {
+		e.resetTuner()
+	}
 }
 
-// HeapSize returns the heap bytes that e keeps alive beyond its own struct. O(1).
-func (e *Evictor[K]) HeapSize() int { return e.fixedSize }
+// HeapSize returns the heap bytes that e keeps alive beyond its own struct,
+// not counting what a K points to. It takes no lock. O(1).
+func (e *Evictor[K]) HeapSize() int { return int(e.heapSize.Load()) }

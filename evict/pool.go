@@ -4,7 +4,7 @@ const poolSize = 8
 
 // A pool holds the best candidates that the hand has passed, the best one last.
 type pool[K comparable] struct {
-	len     int32
+	len     int
 	entries [poolSize]pooled[K]
 }
 
@@ -24,7 +24,7 @@ func (p *pool[K]) dropBest() {
 // insert adds an entry in order, pushing out the worst if the pool is full.
 // The caller lends scores, which runs parallel to the entries.
 func (p *pool[K]) insert(entry pooled[K], score float64, scores *[poolSize]float64) {
-	n := int(p.len)
+	n := p.len
 	for i := range n {
 		if p.entries[i].key == entry.key {
 			return

@@ -9,6 +9,8 @@ type ranker struct {
 	now     int64
 	stamp   Usage // the present tick and second
 	horizon int64 // the idle seconds beyond which a key's tick may have wrapped
+
+	window, deadAge int // see tuning
 }
 
 func (e *Evictor[K]) ranker(now int64) ranker {
@@ -17,6 +19,7 @@ func (e *Evictor[K]) ranker(now int64) ranker {
 		layout: &e.layout, lfu: &e.lfu, order: e.order, now: now,
 		stamp:   Usage(e.stamp.Load()) | second,
 		horizon: e.idle(Usage(e.horizon.Load()), second),
+		window:  int(e.window.Load()), deadAge: int(e.deadAge.Load()),
 	}
 }
 
@@ -44,5 +47,38 @@ func (r *ranker) score(mark int64) float64 {
 	if idle > r.horizon {
 		age = int(r.tickMask>>r.tickShift) + 1
 	}
+	if r.order == byWorth {
+		return r.adaptiveScore(standingOf(u), age) * (1 + float64(idle)*perSecond)
+	}
 	return float64(age) + float64(idle)*perSecond
+}
+
+// adaptiveScore puts keys in three bands. Cold keys past the window go first, then hot keys
+// past it by staleness, then those within it by age: a window that holds every key is LRU.
+func (r *ranker) adaptiveScore(s standing, age int) float64 {
+	const band = 1 << 16
+	switch past := age - max(r.window, 1); {
+	case past > 0 && s.hot():
+		return r.staleness(s, age)
+	case past > 0:
+		return float64(past) * band
+	case s.hot():
+		return (float64(age) + 1) / band
+	}
+	// A cold key starts a tick old. It also wins a tie with a hot key, as a tick
+	// in which nothing is admitted can see any number of hits.
+	return max(float64(age)-0.5, 0.5) / band
+}
+
+// staleness gives no discount to a key so old that its like have stopped getting hits.
+func (r *ranker) staleness(s standing, age int) float64 {
+	if age > r.deadAge {
+		return float64(age)
+	}
+	return staleness(s, age)
+}
+
+// due reports whether a mark is that of a key past the window.
+func (r *ranker) due(mark int64) bool {
+	return mark != noMark && r.age(Usage(mark), r.stamp) > r.window
 }

@@ -70,6 +70,20 @@ func (e *Evictor[K]) Touch(u Usage, hash uint64, now int64) Usage {
 	if e.order == byFrequency {
 		return withCounter(e.lfu.hit(e.Frequency(u, now))) | e.second(now)
 	}
+	stamp := Usage(e.stamp.Load()) | e.second(now)
+	if e.order == byWorth {
+		return stamp | e.reuse(u, stamp, hash, true).usage()
+	}
+	return stamp
+}
+
+// Initial returns the Usage of a key that is new at this time, without recording it as
+// [Evictor.Admit] does. It serves keys that are loaded in bulk, which the host then
+// counts with [Evictor.Deleted]. It takes no lock. O(1).
+func (e *Evictor[K]) Initial(now int64) Usage {
+	if e.order == byFrequency {
+		return withCounter(initialCounter) | e.second(now)
+	}
 	return Usage(e.stamp.Load()) | e.second(now)
 }
 

@@ -6,40 +6,61 @@ const (
 	// MaxOffers is how many times a host should try [Evictor.Offer] before it calls [Evictor.Victim].
 	MaxOffers = 8
 
-	// effort is how many keys the hand passes for each that it evicts.
-	effort = 5
-	// tolerance is the fraction of another victim's score that is as good as it.
-	tolerance = 0.875
-	// maxEmptySamples bounds the search of a partition in which few keys are evictable.
-	maxEmptySamples = 256
 	// smallStore is the number of keys below which chance makes partitions differ widely.
-	smallStore = 1 << 14
+	// Such a store fits in the processor's cache, and can afford to be more exact.
+	smallStore = 4096
+	// maxColdSearches is how many more times the hand moves to find a cold key before a hot one goes.
+	maxColdSearches = 3
 )
 
+// tolerance returns the fraction of another victim's score that is as good as it.
+func (e *Evictor[K]) tolerance() float64 {
+	if e.total.Load() < smallStore {
+		return 31.0 / 32
+	}
+	return 7.0 / 8
+}
+
 // Choose returns the partition that should give up a key after a write in part: part
-// itself, unless another has a clearly better victim. It takes no lock. O(1).
+// itself, unless another has a clearly better victim. It takes no lock.
+// O(1) in a large store, and O(partitions) in one of a few thousand keys or fewer.
 func (e *Evictor[K]) Choose(part int) int {
 	if len(e.parts) <= 1 {
 		return part
 	}
 	r := e.ranker(e.now.Load())
 	mark := e.parts[part].next.Load()
-	best, bestScore := part, r.promise(mark)/tolerance
-	if bestScore >= e.bar.Load() && mark != noMark {
+	if e.order == byWorth {
+		if chosen, ok := e.chooseCold(part, &r); ok {
+			return chosen
+		}
+		if r.due(e.histories[part].oldest.Load()) {
+			mark = noMark // its victim would be the key just written
+		}
+	}
+	if mark == unknownMark && e.parts[part].size.Load() <= 1 {
+		mark = noMark // likewise
+	}
+	best, bestScore := part, r.promise(mark)/e.tolerance()
+	if bestScore >= e.bar.Load() {
 		return part
 	}
-	reach := min(2+smallStore/int(e.total.Load()+1), len(e.parts))
-	start := mix(uint64(mark) + uint64(r.stamp) + uint64(e.beats.Load())<<40 + uint64(part)<<48)
-	other := int(start >> 32 * uint64(len(e.parts)) >> 32)
-	for range reach {
-		if score := r.promise(e.parts[other].next.Load()); score > bestScore {
+	// The start is as good as random, and changes whenever asking again could change the answer.
+	other := below(mix(uint64(mark)+uint64(r.stamp)+uint64(e.beats.Load())<<40+uint64(part)<<48), len(e.parts))
+	for range min(2+4*smallStore/int(e.total.Load()+1), len(e.parts)) {
+		if score := r.promise(e.parts[other].next.Load()); score > bestScore && other != part {
 			best, bestScore = other, score
 		}
-		if other++; other == len(e.parts) {
-			other = 0
-		}
+		other = e.after(other)
 	}
 	return best
+}
+
+func (e *Evictor[K]) after(part int) int {
+	if part++; part < len(e.parts) {
+		return part
+	}
+	return 0
 }
 
 // promise scores what a partition published as its next victim.
@@ -71,107 +92,76 @@ func (e *Evictor[K]) victim(part int, keys Keys[K], now int64, mayDecline bool) 
 	if e.order == unordered {
 		return key, false
 	}
-	p, n := &e.parts[part], keys.Len()
-	if e.order == byChance {
-		return e.randomVictim(p, keys, n)
+	p, n, r := &e.parts[part], keys.Len(), e.ranker(now)
+	p.keys = max(p.keys, n)
+	p.exempt = p.keys - n
+
+	var c Candidate[K]
+	switch {
+	case e.order == byChance:
+		c, ok = e.randomVictim(p, keys)
+	case e.order == byWorth && r.due(e.histories[part].oldest.Load()):
+		if c, ok = e.coldVictim(&e.histories[part], keys, &r); ok || mayDecline {
+			break
+		}
+		fallthrough
+	default:
+		c, ok = e.pooledVictim(part, keys, &r, mayDecline)
 	}
-	r := e.ranker(now)
-	p.credit = min(p.credit+effort, effort)
-	if !e.settle(p, keys, n, &r) {
-		p.next.Store(noMark)
+	if !ok {
+		e.setKeys(part, p.keys)
 		return key, false
 	}
-	best := p.pool.best()
-	if promised := p.next.Load(); mayDecline && promised != best.mark &&
-		r.score(best.mark) < tolerance*min(r.promise(promised), e.bar.Load()) {
-		p.next.Store(best.mark)
-		return key, false
+	if e.order == byWorth {
+		e.bury(&e.histories[part], &c, n, &r)
+		e.probe(p, keys, c.Key, &r)
 	}
-	p.pool.dropBest()
-	p.setCount(n - 1)
+	e.setKeys(part, p.keys-1)
+	return c.Key, true
+}
+
+// pooledVictim takes the best key that the hand has seen, and publishes the next best.
+func (e *Evictor[K]) pooledVictim(part int, keys Keys[K], r *ranker, mayDecline bool) (Candidate[K], bool) {
+	p := &e.parts[part]
+	c, ok := e.look(p, keys, r)
+	if e.order == byWorth && p.evictable() > poolSize && e.histories[part].queue.full() {
+		// Cold keys past the window may be missing from the queue. Evicting hot
+		// keys whenever one sample lacks them would slowly empty the hot set.
+		for i := 0; ok && i < maxColdSearches && standingOf(c.Usage).hot() && r.due(int64(c.Usage)); i++ {
+			p.credit = 0
+			c, ok = e.look(p, keys, r)
+		}
+	}
+	left := p.evictable()
+	if ok {
+		mark, promised := p.pool.best().mark, p.next.Load()
+		if mayDecline && mark != promised && r.score(mark) < e.tolerance()*min(r.promise(promised), e.bar.Load()) {
+			ok = false
+		} else {
+			p.pool.dropBest()
+			left--
+		}
+	}
 	switch {
 	case p.pool.len > 0:
-		p.next.Store(p.pool.best().mark)
-	case n > 1:
-		p.next.Store(unknownMark)
+		publish(&p.next, p.pool.best().mark)
+	case left > 0:
+		publish(&p.next, unknownMark)
 	default:
-		p.next.Store(noMark)
+		publish(&p.next, noMark)
 	}
-	return best.key, true
-}
-
-// settle moves the hand, and leaves a key that is still as it was sampled on top of the pool.
-func (e *Evictor[K]) settle(p *partition[K], keys Keys[K], n int, r *ranker) bool {
-	if n <= poolSize { // cheaper to look at them all again than to check the pool
-		p.pool, p.credit = pool[K]{}, int32(n)
-	}
-	for n > 0 {
-		if p.credit <= 0 || p.pool.len > 0 && p.credit < effort {
-			if e.verify(p, keys) {
-				return true
-			}
-			p.credit = effort
-		}
-		empty := p.pool.len == 0
-		e.refill(p, keys, r)
-		if empty {
-			return p.pool.len > 0
-		}
-		p.credit = min(p.credit, 0)
-	}
-	return false
-}
-
-// verify drops pooled keys that were used or removed, until the best one is neither.
-func (e *Evictor[K]) verify(p *partition[K], keys Keys[K]) bool {
-	for ; p.pool.len > 0; p.pool.dropBest() {
-		best := p.pool.best()
-		if c, ok := keys.Find(best.key); ok && markOf(e.order, &c) == best.mark {
-			return true
-		}
-	}
-	return false
-}
-
-// refill spends the partition's credit on samples, and pools the best of them.
-func (e *Evictor[K]) refill(p *partition[K], keys Keys[K], r *ranker) {
-	var scores [poolSize]float64
-	for i, entry := range p.pool.entries[:p.pool.len] {
-		scores[i] = r.score(entry.mark)
-	}
-	buffer := e.sample(keys, int(p.credit))
-	for i := range *buffer {
-		c := &(*buffer)[i]
-		mark := markOf(e.order, c)
-		if score := r.score(mark); p.pool.len < poolSize || score > scores[0] {
-			p.pool.insert(pooled[K]{c.Key, mark}, score, &scores)
-		}
-	}
-	p.credit -= int32(min(len(*buffer), 4*effort))
-	e.samples.Put(buffer)
-}
-
-// sample returns a buffer of at least want keys, if it finds as many. The caller puts it back.
-func (e *Evictor[K]) sample(keys Keys[K], want int) *[]Candidate[K] {
-	buffer, _ := e.samples.Get().(*[]Candidate[K])
-	found := (*buffer)[:0]
-	for tries := 0; len(found) < want && tries < maxEmptySamples; tries++ {
-		found = keys.Sample(found)
-	}
-	*buffer = found
-	return buffer
+	return c, ok
 }
 
 // randomVictim picks among the next keys under the hand. A partition's size serves as
 // its mark, so that Choose takes keys from where most are.
-func (e *Evictor[K]) randomVictim(p *partition[K], keys Keys[K], n int) (key K, ok bool) {
-	buffer := e.sample(keys, min(n, 1))
+func (e *Evictor[K]) randomVictim(p *partition[K], keys Keys[K]) (Candidate[K], bool) {
+	buffer := e.sample(keys, min(p.evictable(), 1))
 	defer e.samples.Put(buffer)
 	if len(*buffer) == 0 {
-		p.next.Store(noMark)
-		return key, false
+		publish(&p.next, noMark)
+		return Candidate[K]{}, false
 	}
-	p.setCount(n - 1)
-	p.next.Store(int64(n - 1))
-	return (*buffer)[p.random()%uint64(len(*buffer))].Key, true
+	publish(&p.next, int64(p.evictable()-1))
+	return (*buffer)[below(p.random(), len(*buffer))], true
 }

@@ -1,0 +1,233 @@
+package evict
+
+import (
+	"math"
+	"sync/atomic"
+)
+
+const (
+	// watchedKeys is about how many resident keys the tuner counts hits on, whatever the store's size.
+	watchedKeys = 1024
+	// maxWindow is the age in ticks at which LRU would have evicted any key.
+	maxWindow = ticksPerTurnover
+	// noDeadAge is beyond any age.
+	noDeadAge = math.MaxInt32
+
+	edgeShare  = 0.125 // of hot keys are staler than the edge
+	elderShare = 0.2   // of hot keys are elders
+	// The steps by which one probed key moves a quantile and a share.
+	quantileStep = 0.05
+	shareStep    = 0.02
+
+	// The tuner forgets its evidence by a factor of e in a turnover, though in no fewer
+	// than minMemory admissions, and again for each eventMemory hits that it sees.
+	minMemory   = 192
+	eventMemory = 400
+	// confidence is how many standard deviations of evidence it takes to move the window.
+	confidence = 1.5
+	// minPrice shrinks a window that earns nothing, even while hot keys earn nothing either.
+	minPrice = 0.02 / ticksPerTurnover
+	// Elders that would get fewer than deadHits in a lifetime as long again are dead.
+	deadHits = 0.2
+	// When more than vacantShare of keys are cold and past the window, there is room for hot ones.
+	vacantShare = 0.2
+)
+
+// A tuning is what the tuner last decided.
+type tuning struct {
+	window   atomic.Int32 // the age up to which any key is safe, while there are older ones
+	deadAge  atomic.Int32 // the age past which a key's uses count for nothing
+	reserved atomic.Int32 // the keys that stay in each queue, however small the window
+	vacant   atomic.Bool  // whether new keys start hot
+	edge     atomicFloat  // about the staleness at which a hot key is evicted
+	elderAge atomicFloat  // the age past which a hot key is an elder
+}
+
+// A tuner sizes the window of AllKeysAdaptive. A window earns the hits that cold keys get
+// within it, and ghosts show what a larger one would earn. It costs the hits of the hot keys
+// that it displaces, which are priced by those that elders get. Both are measured, so the
+// tuner can jump to the best window where a hill climber would need many turnovers.
+type tuner struct {
+	// Events on watched keys since the last review.
+	coldHits  [maxWindow + 1]atomic.Uint32 // by age
+	lateHits  atomic.Uint32                // on ghosts that no window could have kept
+	elderHits atomic.Uint32
+	arrivals  atomic.Uint32 // of cold keys
+
+	estimates // guarded by the clock's mutex
+}
+
+type estimates struct {
+	// Kept by probes.
+	edge, elderAge    float64
+	hotShare, overdue float64
+
+	// Fading sums.
+	earned      [maxWindow + 1]float64
+	arrived     float64
+	elderEarned float64
+	elderTicks  float64 // the watched elders, summed over ticks
+
+	window int
+}
+
+func (e *Evictor[K]) resetTuner() {
+	t := e.tuner
+	for age := range t.coldHits {
+		t.coldHits[age].Store(0)
+	}
+	t.lateHits.Store(0)
+	t.elderHits.Store(0)
+	t.arrivals.Store(0)
+	t.estimates = estimates{edge: 1, elderAge: 1, hotShare: 1}
+	e.publishTuning(noDeadAge)
+}
+
+// watches reports whether the tuner counts events on this key.
+func (e *Evictor[K]) watches(hash uint64) bool {
+	return below(mix(^hash), int(e.total.Load())) < watchedKeys
+}
+
+// observe counts the reuse of a watched key.
+func (e *Evictor[K]) observe(s standing, age int, hash uint64, resident bool) {
+	t, elderAge := e.tuner, e.elderAge.Load()
+	switch {
+	case s.hot():
+		if resident && exactAge(age, hash) >= elderAge {
+			t.elderHits.Add(1)
+		}
+	case age <= maxWindow && (resident || float64(age) < 1.5*elderAge):
+		t.coldHits[age].Add(1)
+	default:
+		t.lateHits.Add(1)
+	}
+}
+
+// exactAge adds a fraction of a tick that is fixed for each key, so that a quantile of ages has no ties.
+func exactAge(age int, hash uint64) float64 {
+	return float64(age) + float64(uint8(mix(hash)>>24))/256
+}
+
+// probe shows the tuner a few keys now and then. It leaves out the victim,
+// without which this partition is a fair sample of the store.
+func (e *Evictor[K]) probe(p *partition[K], keys Keys[K], victim K, r *ranker) {
+	if below(p.random(), e.period()) >= beatsPerTick || !e.mu.TryLock() {
+		return
+	}
+	defer e.mu.Unlock()
+	t, buffer := e.tuner, e.sample(keys, 1)
+	for _, c := range *buffer {
+		if c.Key == victim {
+			continue
+		}
+		s, age := standingOf(c.Usage), r.age(c.Usage, r.stamp)
+		trackShare(&t.hotShare, s.hot())
+		trackShare(&t.overdue, !s.hot() && age > r.window+2)
+		if s.hot() {
+			trackQuantile(&t.edge, r.staleness(s, age), edgeShare)
+			trackQuantile(&t.elderAge, exactAge(age, c.Hash), elderShare)
+		}
+	}
+	e.samples.Put(buffer)
+}
+
+// trackShare moves share toward the fraction of calls in which counted is true.
+func trackShare(share *float64, counted bool) {
+	*share = max(*share*(1-shareStep), 1e-9) // smaller numbers end as denormals, which are slow
+	if counted {
+		*share += shareStep
+	}
+}
+
+// trackQuantile moves level toward the one that the given share of values exceed.
+func trackQuantile(level *float64, value, share float64) {
+	if value >= *level {
+		*level *= 1 + quantileStep*(1-share)
+	} else {
+		*level = max(*level*(1-quantileStep*share), 1.0/64)
+	}
+}
+
+// tune takes in the events of the last so many admissions, and sets the window.
+func (e *Evictor[K]) tune(admissions int) {
+	t, total := e.tuner, float64(max(e.total.Load(), 1))
+	var coldHits [maxWindow + 1]float64
+	elderHits := drain(&t.elderHits)
+	events := elderHits + drain(&t.lateHits)
+	for age := range coldHits {
+		coldHits[age] = drain(&t.coldHits[age])
+		events += coldHits[age]
+	}
+	keep := math.Exp(-float64(admissions)/max(total, minMemory) - events/eventMemory)
+	for age, hits := range coldHits {
+		t.earned[age] = fade(t.earned[age], keep) + hits
+	}
+	t.arrived = fade(t.arrived, keep) + drain(&t.arrivals)
+	t.elderEarned = fade(t.elderEarned, keep) + elderHits
+	elders := min(total, watchedKeys) * max(t.hotShare, 0.05) * elderShare
+	t.elderTicks = t.elderTicks*keep + elders*float64(admissions)/float64(e.period())
+
+	t.window = t.bestWindow()
+	deadAge := noDeadAge
+	if (t.elderEarned+2)/t.elderTicks*t.elderAge < deadHits {
+		deadAge = int(t.elderAge)
+	}
+	e.publishTuning(deadAge)
+}
+
+func drain(count *atomic.Uint32) float64 {
+	if count.Load() == 0 {
+		return 0
+	}
+	return float64(count.Swap(0))
+}
+
+func fade(sum, keep float64) float64 {
+	if sum < 1e-3 {
+		return 0
+	}
+	return sum * keep
+}
+
+// bestWindow returns the window that most surely gains on the present one, or else that one.
+func (t *estimates) bestWindow() int {
+	// What each window earns, and the key-ticks that it takes. A key leaves the window with its first hit.
+	var earns, takes [maxWindow + 1]float64
+	waiting := t.arrived
+	for age := 1; age <= maxWindow; age++ {
+		earns[age] = earns[age-1] + t.earned[age]
+		takes[age] = takes[age-1] + waiting
+		waiting = max(waiting-t.earned[age], t.arrived/8)
+	}
+	price := t.elderEarned / t.elderTicks
+	best, bestGain := t.window, 0.0
+	for window := range earns {
+		hits, space := earns[window]-earns[t.window], takes[window]-takes[t.window]
+		// Hits are Poisson counts, whose variance is their mean. No hit on an elder
+		// is no proof that there will be none, so growing assumes one more.
+		elderVariance, perElderHit := t.elderEarned, space/t.elderTicks
+		if window > t.window {
+			elderVariance++
+		}
+		doubt := confidence * math.Sqrt(math.Abs(hits)+elderVariance*perElderHit*perElderHit)
+		if gain := hits - (price+minPrice)*space - doubt; gain > bestGain {
+			best, bestGain = window, gain
+		}
+	}
+	return best
+}
+
+func (e *Evictor[K]) publishTuning(deadAge int) {
+	t := e.tuner
+	// A window that falls short loses whole hits, while one that is too long wastes a little space.
+	e.window.Store(int32(t.window + t.window/4))
+	e.deadAge.Store(int32(deadAge))
+	e.vacant.Store(t.overdue > vacantShare)
+	e.edge.Store(t.edge)
+	e.elderAge.Store(t.elderAge)
+	reserved := (int(e.total.Load())/len(e.parts) + keysPerReserved/2) / keysPerReserved
+	if len(e.parts) == 1 {
+		reserved = max(reserved, 1) // there is no other partition to give up a key instead
+	}
+	e.reserved.Store(int32(reserved))
+}
