@@ -128,6 +128,9 @@ func (c *Commands) zcombineInto(name, event, destination string, combine zcombin
 		return 0, err
 	}
 	defer op.Close(&err)
+	for _, key := range keys {
+		op.Probe(key)
+	}
 	sources, err := zsources(&op, keys, options)
 	if err != nil {
 		return 0, err
