@@ -31,7 +31,7 @@ func newCapture(keys int) *capture {
 
 func (c *capture) parts() uint64 { return 1 << (63 - c.shift) }
 
-// take pins the entries of a part and appends them, unless that has been done.
+// take appends the entries of a part, unless that has been done. The caller pins them.
 func (c *capture) take(dst []captured, db *Database, stripe int, part uint64) []captured {
 	if c.done[part/64]&(1<<(part%64)) != 0 {
 		return dst
@@ -40,17 +40,29 @@ func (c *capture) take(dst []captured, db *Database, stripe int, part uint64) []
 	lo := part << c.shift << 1
 	var buffer [32]*entry
 	for _, e := range db.shards[stripe].table.AppendRange(buffer[:0], lo, lo|math.MaxUint64>>(63-c.shift)) {
-		e.set(pinned)
-		dst = append(dst, captured{e, e.deadline.Load(), db.number})
+		dst = append(dst, captured{entry: e, database: db.number})
 	}
 	return dst
 }
 
+// pin keeps entries as they are. It reads them all first, as the cache misses of
+// loads overlap, and those of atomic writes do not.
+func pin(entries []captured) {
+	for i := range entries {
+		entries[i].deadline = entries[i].entry.deadline.Load()
+	}
+	for _, c := range entries {
+		c.entry.set(pinned)
+	}
+}
+
 // advance captures parts in order until dst holds this many, and ends the capture after the last.
 func (c *capture) advance(dst []captured, db *Database, stripe, limit int) []captured {
+	had := len(dst)
 	for ; c.next < c.parts() && len(dst) < limit; c.next++ {
 		dst = c.take(dst, db, stripe, c.next)
 	}
+	pin(dst[had:])
 	if c.next == c.parts() {
 		db.shards[stripe].capture = nil
 	}
@@ -61,7 +73,9 @@ func (c *capture) advance(dst []captured, db *Database, stripe, limit int) []cap
 func (s *Store) captureAt(db *Database, hash uint64) {
 	stripe := stripeOf(hash)
 	c, st := db.shards[stripe].capture, &s.stripes[stripe]
+	had := len(st.backlog)
 	st.backlog = c.take(st.backlog, db, stripe, hash>>1>>c.shift)
+	pin(st.backlog[had:])
 }
 
 // captureAll is captureAt for a shard that is about to be replaced whole.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/redkit/redkit/evict"
 	"github.com/redkit/redkit/expire"
+	"github.com/redkit/redkit/internal/lock"
 )
 
 const (
@@ -39,7 +39,7 @@ type Snapshot struct {
 	ended   chan struct{}
 	writing atomic.Int32
 
-	mu        sync.Mutex
+	mu        lock.Mutex  // held while waiting for a stripe
 	databases []*Database // those with parts left, the current one first
 	stripe    int
 	quiet     int // stripes in a row that had nothing
@@ -61,6 +61,7 @@ func (s *Store) Snapshot(ctx context.Context, atInstant func(*Op) error) (*Snaps
 		return nil, &Error{Command: name, Err: err}
 	}
 	snap := &Snapshot{store: s, ended: make(chan struct{}), batches: map[*Batch]bool{}}
+	snap.mu.Init()
 	err := s.exclusively(ctx, name, func(op *Op) error {
 		if atInstant != nil {
 			if err := atInstant(op); err != nil {
@@ -148,6 +149,12 @@ func (snap *Snapshot) end() {
 	s.snapshots.Unlock()
 }
 
+// Done is closed when the snapshot is cancelled, abandoned or closed, or its store is closed.
+func (snap *Snapshot) Done() <-chan struct{} { return snap.ctx.Done() }
+
+// Err returns why Done is closed, or nil.
+func (snap *Snapshot) Err() error { return context.Cause(snap.ctx) }
+
 // Close ends the snapshot, finished or not.
 func (snap *Snapshot) Close() {
 	snap.stop(errors.New("the snapshot is closed"))
@@ -164,8 +171,8 @@ type guarded struct {
 }
 
 func (g guarded) Write(p []byte) (int, error) {
-	if g.snap.ctx.Err() != nil {
-		return 0, context.Cause(g.snap.ctx)
+	if err := g.snap.Err(); err != nil {
+		return 0, err
 	}
 	g.snap.writing.Add(1)
 	defer g.snap.writing.Add(-1)
@@ -183,6 +190,7 @@ type Batch struct {
 func (b *Batch) All() iter.Seq2[int, *Record] {
 	return func(yield func(int, *Record) bool) {
 		var r Record
+		now := b.snap.store.clock.Now() // an entry's usage can be later than the instant
 		for _, c := range b.entries {
 			if expire.Passed(c.deadline, b.snap.Time) {
 				continue
@@ -190,7 +198,7 @@ func (b *Batch) All() iter.Seq2[int, *Record] {
 			r = c.entry.record()
 			r.Deadline = c.deadline
 			if b.snap.usage {
-				r.Usage = describeUsage(b.snap.evictor, c.entry.state().usage(), b.snap.store.clock.Now())
+				r.Usage = describeUsage(b.snap.evictor, c.entry.state().usage(), now)
 			}
 			if !yield(c.database, &r) {
 				return
@@ -215,7 +223,7 @@ func (snap *Snapshot) Next(b *Batch) (bool, error) {
 	for len(b.entries) == 0 && len(snap.databases) > 0 {
 		st, db := &s.stripes[snap.stripe], snap.databases[0]
 		if st.mu.LockContext(snap.ctx) != nil {
-			return false, context.Cause(snap.ctx)
+			return false, snap.Err()
 		}
 		if s.closed {
 			st.mu.Unlock()

@@ -2,24 +2,62 @@ package keyspace
 
 import (
 	"context"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/redkit/redkit/evict"
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/str"
 )
 
+const (
+	minArrivalBlock = 4
+	maxArrivalBlock = 512
+	keysPerBuilder  = 4096
+)
+
 // Stage holds the next contents of a store while they are loaded. Nobody sees
 // them before [Op.Install], and dropping the stage leaves the store as it was.
+//
+// Keys are only sorted by shard as they arrive. [Stage.Build] then makes each
+// table once, at its true size, while it is in the processor's cache. So nothing
+// is rehashed, the order of the keys does not matter, and no claimed size is needed.
 type Stage struct {
 	store     *Store
 	settings  *settings
 	evictor   *evict.Evictor[keyID]
 	now       int64
 	replay    bool
-	databases map[int]*Database
-	last      *Database
+	databases map[int]*stagedDatabase
+	last      *stagedDatabase
 	tally     tally
+	built     bool
+}
+
+type stagedDatabase struct {
+	*Database
+	arrivals [stripes]arrivals
+}
+
+// arrivals is a list in blocks, which grows without copying.
+type arrivals struct {
+	open []arrival
+	full [][]arrival
+}
+
+type arrival struct {
+	entry *entry
+	hash  uint64
+}
+
+func (a *arrivals) add(hash uint64, e *entry) {
+	if n := len(a.open); n == cap(a.open) {
+		a.full = append(a.full, a.open)
+		a.open = make([]arrival, 0, min(max(2*n, minArrivalBlock), maxArrivalBlock))
+	}
+	a.open = append(a.open, arrival{e, hash})
 }
 
 // Stage returns an empty stage. One from a replaying handle keeps dead keys, and has no cap.
@@ -30,32 +68,36 @@ func (h *Handle) Stage(ctx context.Context) (stage *Stage, err error) {
 	}
 	defer op.Close(&err)
 	s := op.store
-	return &Stage{store: s, settings: s.settings, evictor: s.evictor.Load(), now: op.now, replay: h.replay, databases: map[int]*Database{}}, nil
+	return &Stage{store: s, settings: s.settings, evictor: s.evictor.Load(), now: op.now, replay: h.replay, databases: map[int]*stagedDatabase{}}, nil
 }
 
 // Limits returns the limits of the compact encodings.
 func (g *Stage) Limits() *Limits { return &g.settings.Limits }
 
-func (g *Stage) database(number int) (*Database, error) {
+func (g *Stage) database(number int) (*stagedDatabase, error) {
 	if g.last == nil || g.last.number != number {
 		if number < 0 || number >= g.store.databaseCount {
 			return nil, ErrNoDatabase
 		}
 		if g.databases[number] == nil {
-			g.databases[number] = g.store.newDatabase(number)
+			g.databases[number] = &stagedDatabase{Database: g.store.newDatabase(number)}
 		}
 		g.last = g.databases[number]
 	}
 	return g.last, nil
 }
 
-// Add stores a record as [Op.Put] does, unless it is dead. It fails on a key that
-// is already staged, and when eviction could not bring the stage within the caps.
+// Add stores a record as [Op.Put] does, unless it is dead. It fails when
+// eviction could not bring the stage within the caps.
 func (g *Stage) Add(database int, r *Record) error {
 	if err := g.add(database, r); err != nil {
-		return &Error{Command: "load", Key: strings.Clone(r.Key), Err: err}
+		return loadError(r.Key, err)
 	}
 	return nil
+}
+
+func loadError(key string, err error) error {
+	return &Error{Command: "load", Key: strings.Clone(key), Err: err}
 }
 
 func (g *Stage) add(database int, r *Record) error {
@@ -67,17 +109,11 @@ func (g *Stage) add(database int, r *Record) error {
 		return ErrTooLong
 	}
 	c, hash := g.settings, g.store.hash(r.Key)
-	sh := &db.shards[stripeOf(hash)]
-	if sh.find(r.Key, hash) != nil {
-		return ErrDuplicateKey
-	}
 	usage := restoreUsage(g.evictor, g.evictor.Touch(0, hash, g.now), r.Usage, g.now)
 	e := r.newEntry(r.Key, c.immunity(g.evictor, r.Key).withUsage(usage))
 	weight := c.weigh(e)
-	sh.table.Insert(hash, e)
-	sh.index.Add(hash, r.Deadline, g.now)
-	sh.index.Fit(sh.table.Len(), g.now)
-	sh.tally.add(weight)
+	db.arrivals[stripeOf(hash)].add(hash, e)
+	db.shards[stripeOf(hash)].tally.add(weight)
 	g.tally.add(weight)
 	switch {
 	case g.replay:
@@ -89,17 +125,99 @@ func (g *Stage) add(database int, r *Record) error {
 	return nil
 }
 
-// Install replaces the contents of every database with the stage's, and uses the
-// stage up. Keys over a cap are evicted when the op's transaction ends. The op is wide.
+// Build follows the last [Stage.Add]. It makes the tables, on all processors,
+// and fails with ErrDuplicateKey if a key has come twice.
+func (g *Stage) Build(ctx context.Context) error {
+	var (
+		next     atomic.Int32
+		errs     [stripes]error
+		builders sync.WaitGroup
+	)
+	for range min(int64(runtime.GOMAXPROCS(0)), g.tally.keys/keysPerBuilder+1) {
+		builders.Go(func() {
+			for stripe := next.Add(1) - 1; stripe < stripes; stripe = next.Add(1) - 1 {
+				errs[stripe] = g.buildStripe(ctx, int(stripe))
+			}
+		})
+	}
+	builders.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	g.built = true
+	return nil
+}
+
+func (g *Stage) buildStripe(ctx context.Context, stripe int) error {
+	for _, db := range g.databases {
+		if err := ctx.Err(); err != nil {
+			return loadError("", err)
+		}
+		sh, a := &db.shards[stripe], db.arrivals[stripe]
+		db.arrivals[stripe] = arrivals{}
+		sh.table.Reserve(int(sh.tally.keys))
+		for _, block := range append(a.full, a.open) {
+			if err := sh.insertAll(block); err != nil {
+				return err
+			}
+			if sh.tally.expiring > 0 {
+				sh.indexAll(block, g.now)
+			}
+		}
+		sh.recount(g.settings)
+	}
+	return nil
+}
+
+func (sh *shard) insertAll(block []arrival) error {
+	for _, a := range block {
+		// The entry has left the cache, so its key is read only when a tag matches.
+		if sh.table.Find(a.hash, func(other **entry) bool { return (*other).key() == a.entry.key() }) != nil {
+			return loadError(a.entry.key(), ErrDuplicateKey)
+		}
+		sh.table.Insert(a.hash, a.entry)
+	}
+	return nil
+}
+
+func (sh *shard) indexAll(block []arrival, now int64) {
+	// In a loop of their own, the cache misses overlap.
+	var deadlines [maxArrivalBlock]int64
+	for i, a := range block {
+		deadlines[i] = a.entry.deadline.Load()
+	}
+	for i, a := range block {
+		if sh.index.Add(a.hash, deadlines[i], now) {
+			sh.index.Fit(int(sh.tally.keys), now)
+		}
+	}
+}
+
+// Install is [Op.Install] as an op of its own.
+func (h *Handle) Install(ctx context.Context, g *Stage) (err error) {
+	var op Op
+	if err = h.startWide(ctx, &op, "load", true); err != nil {
+		return err
+	}
+	defer op.Close(&err)
+	return op.Install(g)
+}
+
+// Install replaces the contents of every database with those of a built stage, and
+// uses the stage up. Keys over a cap are evicted when the op's transaction ends.
+// The op is wide. It logs nothing.
 func (op *Op) Install(g *Stage) error {
+	if !g.built {
+		panic("keyspace: Install needs a stage that is built and not used up")
+	}
+	g.built = false
 	s := op.store
 	var total tally
 	for _, db := range g.databases {
-		for i := range db.shards {
-			db.shards[i].recount(g.settings)
-		}
 		if g.settings != s.settings {
-			s.reclass(db, g.evictor, op.now)
+			s.reclass(db.Database, g.evictor, op.now)
 		}
 		for i := range db.shards {
 			total.add(db.shards[i].tally)
@@ -111,10 +229,7 @@ func (op *Op) Install(g *Stage) error {
 	op.FlushAll()
 	for number, staged := range g.databases {
 		db, _ := s.database(number) // the stage has checked the number
-		op.replace(db, staged)
-	}
-	for i := range stripes {
-		s.scheduleRehash(i)
+		op.replace(db, staged.Database)
 	}
 	g.databases, g.last = nil, nil
 	return nil

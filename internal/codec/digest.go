@@ -1,0 +1,59 @@
+package codec
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/redkit/redkit/internal/hash"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/set"
+	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/zset"
+)
+
+// Digest hashes a key's database, name, type, deadline and contents, whatever
+// their encoding. A sum of digests does not depend on the order of the keys.
+func Digest(database int, r *keyspace.Record) uint64 {
+	d := chain(uint64(database), xxhash.Sum64String(r.Key))
+	d = chain(d, xxhash.Sum64String(string(r.Type())))
+	return chain(chain(d, uint64(r.Deadline)), digestValue(r))
+}
+
+// chain hashes two numbers in their order.
+func chain(first, second uint64) uint64 {
+	var b [16]byte
+	binary.LittleEndian.PutUint64(b[:], first)
+	binary.LittleEndian.PutUint64(b[8:], second)
+	return xxhash.Sum64(b[:])
+}
+
+func digestValue(r *keyspace.Record) (d uint64) {
+	switch v := r.Value.(type) {
+	case *quicklist.List:
+		var text []byte
+		for _, element := range v.All() {
+			text = element.AppendTo(text[:0])
+			d = chain(d, xxhash.Sum64(text))
+		}
+	case *hash.Hash:
+		for field, value := range v.All() {
+			d += chain(xxhash.Sum64String(field), xxhash.Sum64String(value))
+		}
+	case *set.Set:
+		for member := range v.All() {
+			d += xxhash.Sum64String(member)
+		}
+	case *zset.Set:
+		for member, score := range v.All() {
+			if score == 0 {
+				score = 0 // and not -0, which a ziplist from a file may hold
+			}
+			d += chain(xxhash.Sum64String(member), math.Float64bits(score))
+		}
+	default:
+		d = xxhash.Sum64String(r.String())
+	}
+	return d
+}

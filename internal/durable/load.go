@@ -1,0 +1,92 @@
+package durable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/redkit/redkit/internal/codec"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/persist"
+)
+
+// LoadOptions configures [Stage], [Load] and [LoadFile].
+type LoadOptions struct {
+	Reader persist.ReaderOptions
+	// Aux, if set, gets each aux field as it is read, which is before the checksum is.
+	Aux func(name, value string)
+}
+
+// Load replaces the store's contents with those of an RDB file, or fails and
+// changes nothing. It ignores what follows the file, and may have read some of it.
+func Load(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOptions) error {
+	stage, _, err := Stage(ctx, h, r, options)
+	if err != nil {
+		return err
+	}
+	return h.Install(ctx, stage)
+}
+
+// Stage reads an RDB file into a stage that is ready to install, and returns
+// what follows the file in r. A replaying handle keeps dead keys, and knows no cap.
+func Stage(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOptions) (stage *keyspace.Stage, rest io.Reader, err error) {
+	if stage, err = h.Stage(ctx); err != nil {
+		return nil, nil, err
+	}
+	file, err := persist.NewReader(interruptible{ctx, h.Store(), r}, options.Reader)
+	if err != nil {
+		return nil, nil, failure("load", err)
+	}
+	if err = fill(stage, file, options); err == nil {
+		err = stage.Build(ctx)
+	}
+	if errors.Is(err, keyspace.ErrDuplicateKey) {
+		err = fmt.Errorf("%w: %w", err, persist.ErrCorrupt)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return stage, file.Rest(), nil
+}
+
+func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) error {
+	decoder := codec.Decoder{Limits: stage.Limits()}
+	var r keyspace.Record
+	for {
+		from, err := file.Next()
+		switch {
+		case err == io.EOF: //nolint:errorlint // only the bare value is the good end
+			return nil
+		case err != nil:
+			return failure("load", err)
+		case from.Kind == persist.KindKey:
+			if err = decoder.Decode(&r, from); err != nil {
+				return &keyspace.Error{Command: "load", Key: string(from.Key), Err: err}
+			}
+			if err = stage.Add(from.DB, &r); err != nil {
+				return err
+			}
+		case from.Kind == persist.KindAux && options.Aux != nil:
+			options.Aux(string(from.Key), string(from.Value))
+		}
+	}
+}
+
+// interruptible stops reading once the context has ended or the store is closed.
+type interruptible struct {
+	ctx   context.Context
+	store *keyspace.Store
+	r     io.Reader
+}
+
+func (i interruptible) Read(p []byte) (int, error) {
+	select {
+	case <-i.ctx.Done():
+		return 0, i.ctx.Err()
+	case <-i.store.Done():
+		return 0, keyspace.ErrClosed
+	default:
+		return i.r.Read(p)
+	}
+}

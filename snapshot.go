@@ -1,0 +1,70 @@
+package redkit
+
+import (
+	"context"
+	"io"
+
+	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/durable"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/persist"
+)
+
+// RestoreOptions are the flags of RestoreWith.
+type RestoreOptions = command.RestoreOptions
+
+// UnsupportedError, for errors.As, names data that Redis has and redkit has not: its
+// Type, such as "stream", and its Key and DB. It wraps errors.ErrUnsupported.
+type UnsupportedError = persist.UnsupportedError
+
+// The causes of errors from snapshots and from Restore, for errors.Is.
+var (
+	ErrCorrupt         = persist.ErrCorrupt          // the snapshot or payload is cut or damaged
+	ErrVersion         = persist.ErrVersion          // it has an RDB version that is not known
+	ErrSnapshotStalled = keyspace.ErrSnapshotStalled // the writer was too slow for the changes made meanwhile
+	ErrBusyKey         = command.ErrBusyKey          // Restore would overwrite a key
+)
+
+// WriteSnapshot writes all databases, as they are at one instant, as an RDB file
+// that Redis 7.0 or later and Valkey load. After an error, what w has got is no
+// valid file. Snapshots run one at a time, so the call may first wait for another.
+//
+// Other commands go on meanwhile. The first write to a key that is yet to be saved
+// copies its value, which for a huge collection takes time in proportion, and a flush or
+// swap visits the keys that are yet to be saved. Old values are kept until they
+// are saved, on top of MaxMemory. If they pass half the store's memory, or 16 MiB if that
+// is more, and w has been blocked for half a second in all, they are let go, and the
+// call fails with ErrSnapshotStalled.
+//
+// Cancelling ctx or closing the store also lets them go at once. Neither can
+// interrupt w: the call returns when a Write that is under way does.
+func (db *DB) WriteSnapshot(ctx context.Context, w io.Writer) error {
+	return durable.Save(ctx, db.store, w, durable.SaveOptions{})
+}
+
+// SaveFile is [DB.WriteSnapshot] to a file that only its owner can read. It replaces
+// any file at path in one step, and returns once that would survive a power cut. If it
+// fails, it leaves no partial or temporary file.
+func (db *DB) SaveFile(ctx context.Context, path string) error {
+	return durable.SaveFile(ctx, db.store, path, durable.SaveOptions{})
+}
+
+// LoadSnapshot replaces the contents of all databases, in one step, with those of an
+// RDB file from redkit, Redis or Valkey, or fails and changes nothing. It drops keys
+// that have expired. Streams, functions, field TTLs and module data are an [UnsupportedError].
+//
+// Until that step commands work on the old contents, so the peak of memory is the old
+// contents plus all of the new, plus 16 bytes a new key. Only then are keys over a cap
+// evicted. If the policy cannot evict enough, the error is ErrOutOfMemory.
+//
+// It stops at the file's checksum, and does not wait for the end of r. It ignores what
+// follows, and may have read some of it. It looks at ctx before each Read.
+func (db *DB) LoadSnapshot(ctx context.Context, r io.Reader) error {
+	return durable.Load(ctx, db.handle, r, durable.LoadOptions{})
+}
+
+// LoadFile is [DB.LoadSnapshot] from a file, except that anything after the
+// checksum is ErrCorrupt. The error for a missing file wraps fs.ErrNotExist.
+func (db *DB) LoadFile(ctx context.Context, path string) error {
+	return durable.LoadFile(ctx, db.handle, path, durable.LoadOptions{})
+}
