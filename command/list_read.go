@@ -1,11 +1,9 @@
 package command
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/number"
+	"github.com/redkit/redkit/internal/view"
 	"github.com/redkit/redkit/quicklist"
 )
 
@@ -146,36 +144,43 @@ func listRead(l *quicklist.List, from End, skip, n int) []string {
 	if from == Right {
 		skip = l.Len() - 1 - skip
 	}
-	arena, typical := textArena{}, l.HeapSize()/l.Len()
+	arena := textArena{expected: min(l.HeapSize()/l.Len(), arenaBlock) * min(n, arenaBlock)}
+	var digits [number.MaxIntLen]byte
 	for _, e := range l.Walk(from, skip) {
 		text, isText := e.Text()
-		var digits [number.MaxIntLen]byte
 		if !isText {
-			integer, _ := e.Int()
-			text = strconv.AppendInt(digits[:0], integer, 10)
+			text = e.AppendTo(digits[:0])
 		}
-		if values = append(values, arena.copy(text, typical, n-len(values))); len(values) == n {
+		if values = append(values, arena.copy(text)); len(values) == n {
 			break
 		}
 	}
 	return values
 }
 
-// textArena makes many short strings from few allocations. Its blocks are small,
-// so a string that the caller keeps holds on to little else.
-type textArena struct{ block strings.Builder }
+// arenaBlock is small, so that a string that the caller keeps holds on to little else.
+const arenaBlock = 4 << 10
 
-// copy returns text as a string. It is the first of count strings of about a typical length.
-func (a *textArena) copy(text []byte, typical, count int) string {
-	const blockSize = 4 << 10
-	if a.block.Cap()-a.block.Len() < len(text) {
-		if len(text) > blockSize/4 {
-			return string(text)
-		}
-		a.block.Reset()
-		a.block.Grow(min(len(text)+min(max(typical, len(text)), blockSize)*min(count-1, blockSize), blockSize))
+// textArena makes many short strings from few allocations. Bytes that it has handed out are never written again.
+type textArena struct {
+	block    []byte
+	used     int
+	expected int // a guess at the bytes that are still to come
+}
+
+// grow starts a block with room for at least n bytes.
+func (a *textArena) grow(n int) {
+	size := max(n, min(a.expected, arenaBlock))
+	// A guess that proves too low is followed by blocks that double.
+	a.block, a.used, a.expected = make([]byte, size), 0, max(a.expected-size, 2*min(size, arenaBlock))
+}
+
+// copy returns text as a string.
+func (a *textArena) copy(text []byte) string {
+	if len(text) > len(a.block)-a.used {
+		a.grow(len(text))
 	}
-	start := a.block.Len()
-	a.block.Write(text)
-	return a.block.String()[start:]
+	start := a.used
+	a.used += copy(a.block[start:], text)
+	return view.String(a.block[start:a.used])
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,7 +21,7 @@ import (
 // listWaiter is a blocking call that runs in a synctest bubble.
 type listWaiter struct {
 	t     testing.TB
-	done  bool
+	done  atomic.Bool
 	value string
 	err   error
 }
@@ -30,7 +31,7 @@ func (f *fixture) startWaiter(call func() (string, error)) *listWaiter {
 	w := &listWaiter{t: f.t}
 	go func() {
 		w.value, w.err = call()
-		w.done = true
+		w.done.Store(true)
 	}()
 	synctest.Wait()
 	return w
@@ -51,13 +52,13 @@ func (f *fixture) startBLMove(source, destination string) *listWaiter {
 func (w *listWaiter) requireWaiting() {
 	w.t.Helper()
 	synctest.Wait()
-	require.False(w.t, w.done, "got %q, %v", w.value, w.err)
+	require.False(w.t, w.done.Load(), "no longer waiting")
 }
 
 func (w *listWaiter) requireEnded(value string, cause error) {
 	w.t.Helper()
 	synctest.Wait()
-	require.True(w.t, w.done, "still waiting")
+	require.True(w.t, w.done.Load(), "still waiting")
 	require.ErrorIs(w.t, w.err, cause)
 	require.Equal(w.t, value, w.value)
 }

@@ -244,9 +244,8 @@ func (p *sortPattern) lookUp(op *keyspace.Op, element string, keep bool) (value 
 	case !p.starred:
 		return "", false
 	}
-	const perBlock = 16
 	p.name = append(append(append(p.name[:0], p.prefix...), element...), p.suffix...)
-	key := p.names.copy(p.name, 0, perBlock)
+	key := p.names.copy(p.name)
 	switch {
 	case p.field != "":
 		if h, _ := keyspace.Get[*hash.Hash](op, key); h != nil {
