@@ -111,3 +111,27 @@ func (h *Hash) HeapSize() int { return h.store.HeapSize() }
 
 // Check verifies the invariants. O(n log n).
 func (h *Hash) Check() error { return h.store.Check() }
+
+// Batch sums up fields that are about to be set.
+type Batch = keyed.Batch
+
+// Growth returns an upper bound on what [Hash.HeapSize] gains from [Hash.Reserve]
+// for n fields and setting them. The batch has those that the hash does not absorb.
+func (h *Hash) Growth(n int, b Batch, limits Limits) int {
+	return h.store.Growth(b, n, limits, n > limits.Entries)
+}
+
+// Absorbs reports whether setting a field to this value needs no memory. O(1).
+func (h *Hash) Absorbs(field, value string, limits Limits) bool {
+	return h.store.Absorbs(field, value, limits)
+}
+
+// ValueLen returns the length of the value of field, or 0. O(1).
+func (h *Hash) ValueLen(field string) int {
+	if h.Ziplist() == nil {
+		value, _ := h.Get(field)
+		return len(value)
+	}
+	value, _ := h.AppendValue(make([]byte, 0, 64), field)
+	return len(value)
+}

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/redkit/redkit/internal/keyed"
@@ -202,4 +203,9 @@ func (s *Set) Check() error {
 		return errors.New("set has members in two encodings")
 	}
 	return errors.Join(s.ints.Check(), s.store.Check())
+}
+
+// AppendMembers appends what [Set.All] yields to dst. O(n).
+func (s *Set) AppendMembers(dst []string) []string {
+	return slices.AppendSeq(slices.Grow(dst, s.Len()), s.All())
 }

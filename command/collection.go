@@ -1,0 +1,55 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/redkit/redkit/internal/keyspace"
+)
+
+// collection is a pointer to a value with elements, which is nil for a missing key.
+type collection interface {
+	comparable
+	keyspace.Value
+}
+
+// readCollection runs a command that only reads one key. It calls read unless the key is missing.
+func readCollection[V collection](c *Reads, name, key string, read func(V)) (err error) {
+	var op keyspace.Op
+	if err = c.h.Read(&op, name, key); err != nil {
+		return err
+	}
+	defer op.Close(&err)
+	var missing V
+	v, err := keyspace.Get[V](&op, key)
+	if v != missing {
+		read(v)
+	}
+	return err
+}
+
+// editOrCreate returns a key's value for changing. Found is what keyspace.Get
+// returned: if that is nil, the key gets a new, empty value.
+func editOrCreate[T any, V interface {
+	*T
+	keyspace.Value
+}](op *keyspace.Op, key string, found V) V {
+	if found != nil {
+		return keyspace.Edit[V](op, key)
+	}
+	created := V(new(T))
+	op.Create(key, created)
+	return created
+}
+
+// scanCollection is readCollection for one step of a scan. Step learns how many
+// elements to look at, and how many to make room for.
+func scanCollection[V collection](c *Reads, name, key string, options *ScanOptions, step func(v V, count, room int)) error {
+	count, err := options.count()
+	if err != nil {
+		return &Error{Command: name, Key: strings.Clone(key), Err: err}
+	}
+	return readCollection(c, name, key, func(v V) {
+		const overshoot = 8 // a step ends with a whole chain of the table
+		step(v, count, min(count, v.Len())+overshoot)
+	})
+}
