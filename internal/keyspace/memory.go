@@ -150,7 +150,8 @@ func (op *Op) admit(size int, deadline int64) error {
 	if growth.bytes <= 0 && growth.keys == 0 {
 		return nil
 	}
-	if after.bytes+newKeySlack > c.maxBytes {
+	maxBytes := c.maxBytes - int64(s.evictor.Load().HeapSize())
+	if after.bytes+newKeySlack > maxBytes {
 		return ErrTooLarge
 	}
 
@@ -165,7 +166,7 @@ func (op *Op) admit(size int, deadline int64) error {
 	keys := max(0, kept.keys-kept.fixedKeys)
 	growth.fixedBytes, growth.fixedKeys = max(0, growth.fixedBytes), max(0, growth.fixedKeys)
 	s.fixed.add(growth.fixedBytes, growth.fixedKeys)
-	if s.fixed.bytes.Load()+bytes > c.maxBytes || growth.keys > 0 && s.fixed.keys.Load()+keys > c.maxKeys {
+	if s.fixed.bytes.Load()+bytes > maxBytes || growth.keys > 0 && s.fixed.keys.Load()+keys > c.maxKeys {
 		s.fixed.add(-growth.fixedBytes, -growth.fixedKeys)
 		return ErrOutOfMemory
 	}
