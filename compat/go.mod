@@ -1,0 +1,16 @@
+module github.com/redkit/redkit/compat
+
+go 1.26.0
+
+require (
+	github.com/redkit/redkit v0.0.0
+	github.com/stretchr/testify v1.12.1
+)
+
+require (
+	github.com/cespare/xxhash/v2 v2.3.0 // indirect
+	github.com/google/btree v1.1.3 // indirect
+	go.yaml.in/yaml/v3 v3.0.5 // indirect
+)
+
+replace github.com/redkit/redkit => ..

@@ -1,0 +1,133 @@
+package rig
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/redkit/redkit/expire"
+	"github.com/redkit/redkit/internal/hash"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/number"
+	"github.com/redkit/redkit/internal/set"
+	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/zset"
+)
+
+// Contents is a whole keyspace, in a form that does not depend on encodings.
+type Contents map[Key]Item
+
+// Key is a key in a database.
+type Key struct {
+	Database int
+	Name     string
+}
+
+// Item is what a key holds.
+type Item struct {
+	Type     keyspace.Type
+	Deadline int64 // Unix milliseconds, or expire.None
+	Elems    []Elem
+}
+
+// Elem is a string, an element of a list or a set, a field with its value, or a
+// member with its score as number.FormatFloat writes it.
+type Elem struct{ Name, Value string }
+
+// Add records a key. It sorts the elements of a type that has no order.
+func (c Contents) Add(key Key, item Item) {
+	if item.Type == keyspace.TypeHash || item.Type == keyspace.TypeSet {
+		slices.SortFunc(item.Elems, func(a, b Elem) int { return strings.Compare(a.Name, b.Name) })
+	}
+	c[key] = item
+}
+
+// Diff describes one difference from the contents that are wanted, or returns
+// nil. Deadlines may differ by slack milliseconds.
+func (c Contents) Diff(want Contents, slack int64) error {
+	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(c)), maps.Keys(want)) {
+		a, b := c[key], want[key]
+		if a.Type != b.Type || (a.Deadline == expire.None) != (b.Deadline == expire.None) ||
+			max(a.Deadline-b.Deadline, b.Deadline-a.Deadline) > slack || !slices.Equal(a.Elems, b.Elems) {
+			same := 0
+			for same < min(len(a.Elems), len(b.Elems)) && a.Elems[same] == b.Elems[same] {
+				same++
+			}
+			return fmt.Errorf("key %.40q of database %d holds %s, want %s", key.Name, key.Database, a.from(same), b.from(same))
+		}
+	}
+	return nil
+}
+
+func (item Item) from(i int) string {
+	if item.Type == "" {
+		return "nothing"
+	}
+	return fmt.Sprintf("a %s of %d with deadline %d, from element %d on %.40q",
+		item.Type, len(item.Elems), item.Deadline, i, item.Elems[i:min(i+4, len(item.Elems))])
+}
+
+// Snapshot is the state of a store.
+type Snapshot struct {
+	Contents
+	Compact bool // every value is a string, or is one block of bytes
+}
+
+// Dump lists the keys that are alive at a time. It reads the values themselves,
+// not the replies of commands, and changes nothing.
+func Dump(store *keyspace.Store, now int64) (Snapshot, error) {
+	s := Snapshot{Contents{}, true}
+	h, err := store.Handle(0)
+	if err != nil {
+		return s, err
+	}
+	err = wide(h.Replaying(), func(op *keyspace.Op) error {
+		for _, database := range op.Databases() {
+			if err := op.Use(database); err != nil {
+				return err
+			}
+			for r := range op.All() {
+				if !expire.Passed(r.Deadline, now) {
+					s.Add(Key{database, strings.Clone(r.Key)}, Item{r.Type(), r.Deadline, elems(&r)})
+					s.Compact = s.Compact && isCompact(&r)
+				}
+			}
+		}
+		return nil
+	})
+	return s, err
+}
+
+func isCompact(r *keyspace.Record) bool {
+	if list, ok := r.Value.(*quicklist.List); ok {
+		return list.NodeCount() == 1 && list.HeapSize() <= 8<<10
+	}
+	return r.Type() == keyspace.TypeString && len(r.String()) <= 4<<10 || r.Encoding() == "ziplist" || r.Encoding() == "intset"
+}
+
+func elems(r *keyspace.Record) []Elem {
+	var all []Elem
+	add := func(name, value string) { all = append(all, Elem{strings.Clone(name), strings.Clone(value)}) }
+	switch v := r.Value.(type) {
+	case *quicklist.List:
+		for _, e := range v.All() {
+			add(e.String(), "")
+		}
+	case *hash.Hash:
+		for field, value := range v.All() {
+			add(field, value)
+		}
+	case *set.Set:
+		for member := range v.All() {
+			add(member, "")
+		}
+	case *zset.Set:
+		for member, score := range v.All() {
+			add(member, number.FormatFloat(score))
+		}
+	default:
+		add(r.String(), "")
+	}
+	return all
+}
