@@ -41,27 +41,33 @@ func (e *Evictor[K]) reuse(u, stamp Usage, hash uint64, resident bool) standing 
 		return hot(count + 1)
 	case resident && age == 1: // uses in one burst say nothing of the next
 		return s
-	case staleness(s, age) < e.edge.Load():
+	case e.wouldSurvive(s, age):
 		return hot(count + 1)
 	}
 	return cold(count + 1)
 }
 
+// wouldSurvive reports whether a hot key like this one lies within the edge.
+func (e *Evictor[K]) wouldSurvive(s standing, age int) bool {
+	// The keys of a loop look dead between laps, and are then nearly as old as those that return.
+	if margin := age + age/2; margin > int(e.deadAge.Load()) {
+		return float64(margin) < e.edge.Load()
+	}
+	return staleness(s, age, noDeadAge) < e.edge.Load()
+}
+
 // admitAdaptive returns the first Usage of a key that arrives at stamp.
 func (e *Evictor[K]) admitAdaptive(part int, key K, hash uint64, stamp Usage) Usage {
 	h := &e.histories[part]
-	if h.ghosts.buckets == 0 {
-		return stamp | hot(1).usage()
-	}
 	s := cold(1)
 	if u, ok := h.ghosts.take(hash); ok {
 		s = e.reuse(u, stamp, hash, false)
 	}
-	if s.hot() || e.vacant.Load() {
-		return stamp | hot(s.count()).usage()
-	}
-	if e.watches(hash) {
+	if !s.hot() && e.watches(hash) {
 		e.tuner.arrivals.Add(1)
+	}
+	if s.hot() || h.ghosts.buckets == 0 || e.vacant.Load() {
+		return stamp | hot(s.count()).usage()
 	}
 	// A cold key starts one tick old. It is then not fresh, so its first hit is seen.
 	u := (stamp-1<<e.tickShift)&(1<<UsageBits-1) | s.usage()

@@ -49,7 +49,7 @@ func (t *ghostTable) locate(hash uint64) (page, bucket int, fingerprint ghost) {
 // take removes a key's ghost, and returns the Usage that the key left with.
 func (t *ghostTable) take(hash uint64) (Usage, bool) {
 	page, bucket, fingerprint := t.locate(hash)
-	if t.pages[page] == nil {
+	if t.buckets == 0 || t.pages[page] == nil {
 		return 0, false
 	}
 	b := &t.pages[page][bucket]
@@ -82,7 +82,7 @@ func (t *ghostTable) add(hash uint64, u Usage, r *ranker) (grown int) {
 			stalest = i
 			break
 		}
-		if s := r.staleness(standingOf(g.usage()), r.age(g.usage(), r.stamp)); s > most {
+		if s := staleness(standingOf(g.usage()), r.age(g.usage(), r.stamp), r.deadAge); s > most {
 			stalest, most = i, s
 		}
 	}

@@ -59,7 +59,7 @@ func (r *ranker) adaptiveScore(s standing, age int) float64 {
 	const band = 1 << 16
 	switch past := age - max(r.window, 1); {
 	case past > 0 && s.hot():
-		return r.staleness(s, age)
+		return staleness(s, age, r.deadAge)
 	case past > 0:
 		return float64(past) * band
 	case s.hot():
@@ -68,14 +68,6 @@ func (r *ranker) adaptiveScore(s standing, age int) float64 {
 	// A cold key starts a tick old. It also wins a tie with a hot key, as a tick
 	// in which nothing is admitted can see any number of hits.
 	return max(float64(age)-0.5, 0.5) / band
-}
-
-// staleness gives no discount to a key so old that its like have stopped getting hits.
-func (r *ranker) staleness(s standing, age int) float64 {
-	if age > r.deadAge {
-		return float64(age)
-	}
-	return staleness(s, age)
 }
 
 // due reports whether a mark is that of a key past the window.

@@ -36,5 +36,10 @@ var haste = func() (table [1 << standingBits]float64) {
 	return table
 }()
 
-// staleness is a key's age, discounted for its uses.
-func staleness(s standing, age int) float64 { return float64(age) * haste[s%(1<<standingBits)] }
+// staleness is a key's age, discounted for its uses unless it is past deadAge.
+func staleness(s standing, age, deadAge int) float64 {
+	if age > deadAge {
+		return float64(age)
+	}
+	return float64(age) * haste[s%(1<<standingBits)]
+}

@@ -14,7 +14,7 @@ const (
 	noDeadAge = math.MaxInt32
 
 	edgeShare  = 0.125 // of hot keys are staler than the edge
-	elderShare = 0.2   // of hot keys are elders
+	elderShare = 0.25  // of hot keys are elders
 	// The steps by which one probed key moves a quantile and a share.
 	quantileStep = 0.05
 	shareStep    = 0.02
@@ -25,10 +25,14 @@ const (
 	eventMemory = 400
 	// confidence is how many standard deviations of evidence it takes to move the window.
 	confidence = 1.5
-	// minPrice shrinks a window that earns nothing, even while hot keys earn nothing either.
-	minPrice = 0.02 / ticksPerTurnover
+	// Space has a price even while elders earn nothing: a little, so that a useless window
+	// shrinks, and more with each late hit, which a hot key might have had.
+	minPrice  = 0.01 / ticksPerTurnover
+	latePrice = 0.3 / ticksPerTurnover
+	// The bounds of patience, in turnovers.
+	minPatience, maxPatience = 0.5, 8
 	// Elders that would get fewer than deadHits in a lifetime as long again are dead.
-	deadHits = 0.2
+	deadHits = 0.25
 	// When more than vacantShare of keys are cold and past the window, there is room for hot ones.
 	vacantShare = 0.2
 )
@@ -65,10 +69,15 @@ type estimates struct {
 	// Fading sums.
 	earned      [maxWindow + 1]float64
 	arrived     float64
+	late        float64
 	elderEarned float64
 	elderTicks  float64 // the watched elders, summed over ticks
 
-	window int
+	drought float64 // elderTicks since the last hit on an elder
+	window  int
+	// In turnovers: how long the evidence must favor a collapse of the window before
+	// it happens, how long it has done so, and how long ago the last one was.
+	patience, waited, settled float64
 }
 
 func (e *Evictor[K]) resetTuner() {
@@ -79,7 +88,7 @@ func (e *Evictor[K]) resetTuner() {
 	t.lateHits.Store(0)
 	t.elderHits.Store(0)
 	t.arrivals.Store(0)
-	t.estimates = estimates{edge: 1, elderAge: 1, hotShare: 1}
+	t.estimates = estimates{edge: ticksPerTurnover, elderAge: ticksPerTurnover, hotShare: 1, patience: minPatience, settled: math.Inf(1)}
 	e.publishTuning(noDeadAge)
 }
 
@@ -91,14 +100,14 @@ func (e *Evictor[K]) watches(hash uint64) bool {
 // observe counts the reuse of a watched key.
 func (e *Evictor[K]) observe(s standing, age int, hash uint64, resident bool) {
 	t, elderAge := e.tuner, e.elderAge.Load()
-	switch {
-	case s.hot():
-		if resident && exactAge(age, hash) >= elderAge {
-			t.elderHits.Add(1)
-		}
-	case age <= maxWindow && (resident || float64(age) < 1.5*elderAge):
+	if s.hot() && resident && exactAge(age, hash) >= elderAge {
+		t.elderHits.Add(1)
+	}
+	// A key that started hot because there was room tells as much as a cold one.
+	unproven := !s.hot() || s.count() == 1
+	if unproven && age <= maxWindow && (resident || float64(age) < 1.5*elderAge) {
 		t.coldHits[age].Add(1)
-	default:
+	} else if !resident {
 		t.lateHits.Add(1)
 	}
 }
@@ -124,7 +133,7 @@ func (e *Evictor[K]) probe(p *partition[K], keys Keys[K], victim K, r *ranker) {
 		trackShare(&t.hotShare, s.hot())
 		trackShare(&t.overdue, !s.hot() && age > r.window+2)
 		if s.hot() {
-			trackQuantile(&t.edge, r.staleness(s, age), edgeShare)
+			trackQuantile(&t.edge, staleness(s, age, r.deadAge), edgeShare)
 			trackQuantile(&t.elderAge, exactAge(age, c.Hash), elderShare)
 		}
 	}
@@ -152,8 +161,8 @@ func trackQuantile(level *float64, value, share float64) {
 func (e *Evictor[K]) tune(admissions int) {
 	t, total := e.tuner, float64(max(e.total.Load(), 1))
 	var coldHits [maxWindow + 1]float64
-	elderHits := drain(&t.elderHits)
-	events := elderHits + drain(&t.lateHits)
+	elderHits, lateHits := drain(&t.elderHits), drain(&t.lateHits)
+	events := elderHits + lateHits
 	for age := range coldHits {
 		coldHits[age] = drain(&t.coldHits[age])
 		events += coldHits[age]
@@ -163,13 +172,18 @@ func (e *Evictor[K]) tune(admissions int) {
 		t.earned[age] = fade(t.earned[age], keep) + hits
 	}
 	t.arrived = fade(t.arrived, keep) + drain(&t.arrivals)
+	t.late = fade(t.late, keep) + lateHits
 	t.elderEarned = fade(t.elderEarned, keep) + elderHits
 	elders := min(total, watchedKeys) * max(t.hotShare, 0.05) * elderShare
-	t.elderTicks = t.elderTicks*keep + elders*float64(admissions)/float64(e.period())
+	elderTicks := elders * float64(admissions) / float64(e.period())
+	t.elderTicks = t.elderTicks*keep + elderTicks
+	if t.drought += elderTicks; elderHits > 0 {
+		t.drought = 0
+	}
 
-	t.window = t.bestWindow()
+	t.moveWindow(t.bestWindow(), float64(admissions)/total)
 	deadAge := noDeadAge
-	if (t.elderEarned+2)/t.elderTicks*t.elderAge < deadHits {
+	if min((t.elderEarned+2)/t.elderTicks, 2/t.drought)*t.elderAge < deadHits {
 		deadAge = int(t.elderAge)
 	}
 	e.publishTuning(deadAge)
@@ -199,7 +213,7 @@ func (t *estimates) bestWindow() int {
 		takes[age] = takes[age-1] + waiting
 		waiting = max(waiting-t.earned[age], t.arrived/8)
 	}
-	price := t.elderEarned / t.elderTicks
+	price := t.elderEarned/t.elderTicks + minPrice + latePrice*t.late/(t.late+t.arrived+1)
 	best, bestGain := t.window, 0.0
 	for window := range earns {
 		hits, space := earns[window]-earns[t.window], takes[window]-takes[t.window]
@@ -210,17 +224,36 @@ func (t *estimates) bestWindow() int {
 			elderVariance++
 		}
 		doubt := confidence * math.Sqrt(math.Abs(hits)+elderVariance*perElderHit*perElderHit)
-		if gain := hits - (price+minPrice)*space - doubt; gain > bestGain {
+		if gain := hits - price*space - doubt; gain > bestGain {
 			best, bestGain = window, gain
 		}
 	}
 	return best
 }
 
+// moveWindow takes the best window, but delays the collapse of a large one, and longer each
+// time that it regrets one. Some workloads reward a large window only in periodic bursts.
+func (t *estimates) moveWindow(best int, turnovers float64) {
+	const large = maxWindow / 2
+	t.settled += turnovers
+	switch {
+	case t.window >= large && best < large:
+		if t.waited += turnovers; t.waited < t.patience {
+			return
+		}
+		t.settled = 0
+	case t.window < large && best >= large && t.settled < 2*t.patience+2:
+		t.patience = min(2*t.patience, maxPatience)
+	case t.window < large && best >= large:
+		t.patience = max(t.patience/2, minPatience)
+	}
+	t.window, t.waited = best, 0
+}
+
 func (e *Evictor[K]) publishTuning(deadAge int) {
 	t := e.tuner
 	// A window that falls short loses whole hits, while one that is too long wastes a little space.
-	e.window.Store(int32(t.window + t.window/4))
+	e.window.Store(int32(t.window + t.window/6))
 	e.deadAge.Store(int32(deadAge))
 	e.vacant.Store(t.overdue > vacantShare)
 	e.edge.Store(t.edge)
