@@ -109,7 +109,7 @@ func (g *Stage) add(database int, r *Record) error {
 		return ErrTooLong
 	}
 	c, hash := g.settings, g.store.hash(r.Key)
-	usage := restoreUsage(g.evictor, g.evictor.Touch(0, hash, g.now), r.Usage, g.now)
+	usage := restoreUsage(g.evictor, g.evictor.Initial(g.now), r.Usage, g.now)
 	e := r.newEntry(r.Key, c.immunity(g.evictor, r.Key).withUsage(usage))
 	weight := c.weigh(e)
 	db.arrivals[stripeOf(hash)].add(hash, e)
