@@ -1,6 +1,9 @@
 package history
 
-import "strconv"
+import (
+	"errors"
+	"strconv"
+)
 
 func init() {
 	register("list",
@@ -23,7 +26,7 @@ func init() {
 		generator{4, func(g *Gen) Command { return cmd("LINDEX", g.Key(), listIndex(g)) }},
 		generator{5, func(g *Gen) Command { return cmd("LRANGE", g.Key(), listIndex(g), listIndex(g)) }},
 		generator{5, func(g *Gen) Command { return cmd("LPOS", g.Key(), g.Member()).with(listPosOptions(g)...) }},
-		generator{5, func(g *Gen) Command { return cmd("LSET", g.Key(), listIndex(g), g.Value()) }},
+		generator{5, func(g *Gen) Command { return cmd("LSET", g.Key(), listSetIndex(g), g.Value()) }},
 		generator{6, func(g *Gen) Command {
 			return cmd("LINSERT", g.Key(), g.Keyword("BEFORE", "AFTER"), g.Member(), g.Value())
 		}},
@@ -37,6 +40,15 @@ func init() {
 func listEnd(g *Gen) string { return g.Keyword("LEFT", "RIGHT") }
 
 func listIndex(g *Gen) string { return g.Int(2 << g.IntN(8)) }
+
+// listSetIndex stays within 32 bits, as Redis 8.8's LSET ignores an index's higher ones.
+func listSetIndex(g *Gen) string {
+	index := listIndex(g)
+	if _, err := strconv.ParseInt(index, 10, 32); errors.Is(err, strconv.ErrRange) {
+		return "2147483647"
+	}
+	return index
+}
 
 func listMultiPop(g *Gen) []string {
 	keys := g.Keys()
