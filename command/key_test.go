@@ -183,3 +183,28 @@ func TestACommandIsOneAccess(t *testing.T) {
 	gives(t, 2)(f.Append("k", "4"))
 	finds(t, 8)(f.ObjectFreq("k"))
 }
+
+func TestDeadlinesAndTablesFollowASwap(t *testing.T) {
+	f := newFixture(t)
+	require.NoError(t, f.Set("k", "v"))
+	change := func(tx *Commands) {
+		require.NoError(t, tx.SetEx("k", "1", time.Second))
+		gives(t, int64(2))(tx.Incr("k"))
+		require.NoError(t, tx.SwapDB(0, 1))
+		require.NoError(t, tx.Set("other", "v"))
+	}
+	memory := f.store.Stats().Memory
+	f.rolledBack(change)
+	require.Equal(t, memory, f.store.Stats().Memory)
+
+	var tx keyspace.Tx
+	inside := On(f.h.In(&tx))
+	require.NoError(t, f.h.Transact(t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
+		change(&inside.Commands)
+		return nil
+	}))
+	require.NoError(t, f.SwapDB(0, 1))
+	gives(t, 1)(f.DBSize())
+	f.advance(2 * time.Second)
+	gives(t, 0)(f.DBSize())
+}

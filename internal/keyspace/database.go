@@ -93,7 +93,7 @@ func (op *Op) replace(db, outside *Database) {
 func (op *Op) exchange(a, b *Database, outside bool) {
 	s, t := op.store, op.txn
 	t.holdAll()
-	t.schedule()
+	t.followExchange(a, b, outside)
 	op.forget()
 	for i := range stripes {
 		t.shut(i)

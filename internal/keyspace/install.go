@@ -83,8 +83,8 @@ func (op *Op) schedule(deadline int64) {
 	if deadline == expire.None || op.shard.index.Covers(op.hash, deadline) {
 		return
 	}
-	if op.undoing() {
-		op.txn.unscheduled = append(op.txn.unscheduled, unscheduled{op.shard, op.hash, deadline})
+	if op.holdsTables() {
+		op.txn.unscheduled = append(op.txn.unscheduled, unscheduled{op.shard, op.hash, op.entry.key()})
 		return
 	}
 	op.addDeadline(op.shard, op.hash, deadline)

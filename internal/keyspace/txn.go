@@ -35,11 +35,11 @@ type txn struct {
 	unscheduled []unscheduled
 }
 
-// unscheduled is a deadline that its index learns of at the commit.
+// unscheduled is a key whose index learns, at the commit or after the rollback, of the deadline that it then has.
 type unscheduled struct {
-	shard    *shard
-	hash     uint64
-	deadline int64
+	shard *shard
+	hash  uint64
+	key   string
 }
 
 func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
@@ -120,10 +120,31 @@ func (t *txn) schedule() {
 	}
 	op := t.newOp(nil)
 	for _, u := range t.unscheduled {
-		op.addDeadline(u.shard, u.hash, u.deadline)
+		if slot := u.shard.find(u.key, u.hash); slot != nil {
+			op.addDeadline(u.shard, u.hash, (*slot).deadline.Load())
+		}
 	}
 	t.unscheduled = emptied(t.unscheduled)
 	t.absorb(&op)
+}
+
+// followExchange keeps unscheduled keys pointing at their shards as a and b
+// exchange contents, and forgets those that leave the store.
+func (t *txn) followExchange(a, b *Database, outside bool) {
+	kept := t.unscheduled[:0]
+	for _, u := range t.unscheduled {
+		switch x, y := &a.shards[stripeOf(u.hash)], &b.shards[stripeOf(u.hash)]; {
+		case u.shard == x && outside:
+			continue
+		case u.shard == x:
+			u.shard = y
+		case u.shard == y:
+			u.shard = x
+		}
+		kept = append(kept, u)
+	}
+	clear(t.unscheduled[len(kept):])
+	t.unscheduled = kept
 }
 
 // commit publishes the transaction, serves waiters, releases every lock and evicts.

@@ -53,8 +53,11 @@ func (t *txn) rollBack() {
 	t.undoing, t.rollingBack = false, true
 	t.unscheduled = emptied(t.unscheduled)
 	op := t.newOp(nil)
-	for _, u := range slices.Backward(t.undo) {
+	untidy := t.undo
+	for i, u := range slices.Backward(t.undo) {
 		if u.other != nil {
+			op.tidy(untidy[i+1:]) // while their shards are where the steps say
+			untidy = untidy[:i]
 			op.exchange(u.db, u.other, u.outside)
 			continue
 		}
@@ -72,18 +75,24 @@ func (t *txn) rollBack() {
 		}
 	}
 	t.rollingBack = false
-	for _, u := range t.undo {
-		if u.other == nil && (u.before == nil || u.after == nil) {
+	t.schedule()
+	op.tidy(untidy)
+	t.absorb(&op)
+	t.effects.reset()
+	t.undo, t.written, t.ready = emptied(t.undo), t.written[:0], emptied(t.ready)
+	t.expired = 0
+}
+
+// tidy follows steps that have been undone, none of them an exchange. It frees the tables that they leave empty.
+func (op *Op) tidy(steps []undo) {
+	for _, u := range steps {
+		if u.before == nil || u.after == nil {
 			op.moveToEntry(u.db, u.subject())
-			t.store.recountPartition(stripeOf(op.hash))
+			op.store.recountPartition(stripeOf(op.hash))
 			if op.shard.table.Len() == 0 {
 				op.shard.table.Clear()
 				op.resized()
 			}
 		}
 	}
-	t.absorb(&op)
-	t.effects.reset()
-	t.undo, t.written, t.ready = emptied(t.undo), t.written[:0], emptied(t.ready)
-	t.expired = 0
 }
