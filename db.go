@@ -7,6 +7,7 @@ import (
 
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/pubsub"
 )
 
 // The aliases keep the embedded fields unexported.
@@ -26,7 +27,8 @@ type DB struct {
 
 // instance is what all handles on a store share.
 type instance struct {
-	store *keyspace.Store
+	store  *keyspace.Store
+	broker *pubsub.Broker
 }
 
 // Open returns a handle on database 0 of a new store. Close it when it is no longer needed.
@@ -37,7 +39,7 @@ func Open(options Options) (*DB, error) {
 	}
 	handle, _ := store.Handle(0) // every store has one
 	store.SetSweeping(true)
-	return (&instance{store: store}).newDB(handle), nil
+	return (&instance{store: store, broker: pubsub.New(store)}).newDB(handle), nil
 }
 
 func (in *instance) newDB(h keyspace.Handle) *DB { return &DB{command.On(h), h, in} }

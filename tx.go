@@ -6,6 +6,7 @@ import (
 
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/pubsub"
 )
 
 // Tx is a running transaction. It has every command of [command.Commands], and
@@ -13,6 +14,7 @@ import (
 type Tx struct {
 	commands
 	handle keyspace.Handle
+	broker *pubsub.Broker
 }
 
 // ReadTx is a running read-only transaction, with the commands of [command.Reads].
@@ -21,25 +23,33 @@ type ReadTx struct {
 	handle keyspace.Handle
 }
 
-func newTx(h keyspace.Handle) Tx         { return Tx{command.On(h).Commands, h} }
+func newTx(h keyspace.Handle, b *pubsub.Broker) Tx { return Tx{command.On(h).Commands, h, b} }
+
 func newReadTx(h keyspace.Handle) ReadTx { return ReadTx{command.On(h).Reads, h} }
 
 // Select returns the same transaction on another database.
 func (tx *Tx) Select(number int) (*Tx, error) {
-	h, err := tx.handle.Select(number)
+	h, err := selectIn(tx.handle, number)
 	if err != nil {
 		return nil, err
 	}
-	return new(newTx(h)), nil
+	return new(newTx(h, tx.broker)), nil
 }
 
 // Select returns the same transaction on another database.
 func (tx *ReadTx) Select(number int) (*ReadTx, error) {
-	h, err := tx.handle.Select(number)
+	h, err := selectIn(tx.handle, number)
 	if err != nil {
 		return nil, err
 	}
 	return new(newReadTx(h)), nil
+}
+
+func selectIn(h keyspace.Handle, number int) (keyspace.Handle, error) {
+	if err := h.Usable("SELECT"); err != nil {
+		return h, err
+	}
+	return h.Select(number)
 }
 
 // Update runs fn as one transaction, on any keys. It sees its own writes, time
@@ -61,7 +71,7 @@ func (db *DB) update(ctx context.Context, watch *keyspace.Watch, fn func(tx *Tx)
 		permit keyspace.Tx
 		tx     Tx
 	}
-	run.tx = newTx(db.handle.In(&run.permit))
+	run.tx = newTx(db.handle.In(&run.permit), db.broker)
 	return db.handle.Transact(ctx, "Update", keyspace.Rollback, &run.permit, watch, func() error { return fn(&run.tx) })
 }
 
@@ -96,9 +106,12 @@ func (db *DB) Watch(ctx context.Context, fn func(w *Watch) error, keys ...string
 
 // Update is [DB.Update], unless a watched key has been written, removed, evicted
 // or flushed, or has expired. Then it returns ErrConflict and does not call fn.
+// Its own writes count, for a second Update. Once the Watch has ended it returns ErrTxDone.
 func (w *Watch) Update(ctx context.Context, fn func(tx *Tx) error) error {
-	if w.ended.Load() {
-		return &Error{Command: "Update", Err: ErrTxDone}
-	}
-	return w.db.update(ctx, &w.watch, fn)
+	return w.db.update(ctx, &w.watch, func(tx *Tx) error {
+		if w.ended.Load() { // checked here, as the watch can end while another goroutine waits for its turn
+			return &Error{Command: "Update", Err: ErrTxDone}
+		}
+		return fn(tx)
+	})
 }

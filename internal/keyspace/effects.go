@@ -1,9 +1,11 @@
 package keyspace
 
 import (
+	"context"
 	"iter"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // Journal receives every write as commands that give the same result whenever they are replayed.
@@ -34,23 +36,49 @@ const (
 	ClassFlushed Class = 'F' // all of a database at once; Redis has no such event
 )
 
-// Change is one thing that happened to a key.
+// The classes of what a transaction posts. They are not changes to keys.
+const (
+	ClassMessage      Class = 'P'
+	ClassShardMessage Class = 'S'
+)
+
+// Change is one thing that happened to a key, or a message that [Op.Post] has put among those.
 type Change struct {
 	Database int
-	Key      string
+	Key      string // or a message's channel
+	Event    string // Redis's name for it, such as "hset" or "del", or a message's payload
 	Class    Class
-	Event    string // Redis's name for it, such as "hset" or "del"
-	Removed  bool   // the key was missing straight afterwards
+	Removed  bool // the key was missing straight afterwards
 }
 
-// Listen sets the function that hears of every change, or with nil removes it.
-// It runs under locks, after a commit, so it must not wait or call the store.
+// ListenToBatches sets the function that hears what transactions post and, with keys, of
+// every change too. One call has all of an op or a transaction, in order. It runs
+// under locks, after the commit, so it must not wait, call the store or keep the slice.
+//
+// A transaction that was already running reports no change: see [Store.Settle].
+func (s *Store) ListenToBatches(listener func([]Change), keys bool) {
+	s.listener.Store(&listener)
+	s.noting.Store(keys)
+}
+
+// Listen is [Store.ListenToBatches] for a function that takes one change at a time. Nil hears none.
 func (s *Store) Listen(listener func(Change)) {
-	if listener == nil {
-		s.listener.Store(nil)
-	} else {
-		s.listener.Store(&listener)
-	}
+	s.ListenToBatches(func(changes []Change) {
+		for i := 0; listener != nil && i < len(changes); i++ {
+			listener(changes[i])
+		}
+	}, listener != nil)
+}
+
+// Settle returns once every op and transaction that had begun has ended.
+func (s *Store) Settle(ctx context.Context, name string) error {
+	return s.exclusively(ctx, name, func(*Op) error { return nil })
+}
+
+// Post has the listener hear a message if the op's transaction commits. It keeps both strings.
+func (op *Op) Post(class Class, channel, payload string) {
+	e := op.effectsBuffer()
+	e.changes = append(e.changes, Change{Database: op.db.number, Key: channel, Event: payload, Class: class})
 }
 
 // Effects is what an op or a transaction did.
@@ -58,7 +86,7 @@ type Effects struct {
 	args     []byte // RESP bulk strings
 	commands []loggedCommand
 	changes  []Change
-	watches  []*Watch // those that the changes have broken
+	broken   []*atomic.Bool // the flags of the watches that the changes break
 }
 
 type loggedCommand struct{ database, args, start int }
@@ -101,7 +129,7 @@ func emptied[T any](buffer []T) []T {
 
 func (e *Effects) reset() {
 	e.args, e.commands = emptied(e.args), emptied(e.commands)
-	e.changes, e.watches = emptied(e.changes), emptied(e.watches)
+	e.changes, e.broken = emptied(e.changes), emptied(e.broken)
 }
 
 func (op *Op) effectsBuffer() *Effects {
@@ -188,34 +216,32 @@ func (op *Op) note(class Class, event string) {
 	if op.txn != nil {
 		op.txn.noteWrite(op)
 	}
-	if len(st.watches) > 0 {
+	if st.watches.keys.Load() > 0 {
 		e := op.effectsBuffer()
-		e.watches = append(e.watches, st.watches[location{op.db, op.key}]...)
+		e.broken = st.watches.appendAt(e.broken, location{op.db, op.key})
 	}
 	if op.listening() {
 		e := op.effectsBuffer()
-		e.changes = append(e.changes, Change{op.db.number, strings.Clone(op.key), class, event, op.entry == nil})
+		e.changes = append(e.changes, Change{op.db.number, strings.Clone(op.key), event, class, op.entry == nil})
 	}
 }
 
 // listening ignores a listener that came during a transaction, which would hear only part of it.
 func (op *Op) listening() bool {
 	if op.txn != nil {
-		return op.txn.listener != nil
+		return op.txn.noting
 	}
-	return op.store.listener.Load() != nil
+	return op.store.noting.Load()
 }
 
 // noteReplaced records that db has exchanged its contents with other.
 func (op *Op) noteReplaced(db, other *Database) {
 	s, e := op.store, op.effectsBuffer()
 	for i := range s.stripes {
-		for at, watches := range s.stripes[i].watches {
+		e.broken = s.stripes[i].watches.appendWhere(e.broken, func(at location) bool {
 			hash := s.hash(at.key)
-			if at.db == db && (db.shards[i].find(at.key, hash) != nil || other.shards[i].find(at.key, hash) != nil) {
-				e.watches = append(e.watches, watches...)
-			}
-		}
+			return at.db == db && (db.shards[i].find(at.key, hash) != nil || other.shards[i].find(at.key, hash) != nil)
+		})
 	}
 	op.txn.ready = s.waiting.appendKeys(op.txn.ready, db)
 	if op.listening() {
@@ -244,20 +270,18 @@ func (r receipt) wait() error {
 }
 
 // publish hands effects to the journal, the watches and the listener, and empties them.
-func (s *Store) publish(e *Effects, listener *func(Change)) (r receipt) {
+func (s *Store) publish(e *Effects) (r receipt) {
 	if e == nil {
 		return r
 	}
 	if len(e.commands) > 0 && s.journal != nil {
 		r = receipt{s.journal, s.journal.Append(e)}
 	}
-	for _, w := range e.watches {
-		w.broken.Store(true)
+	for _, flag := range e.broken {
+		flag.Store(true)
 	}
-	if listener != nil {
-		for _, change := range e.changes {
-			(*listener)(change)
-		}
+	if len(e.changes) > 0 {
+		(*s.listener.Load())(e.changes)
 	}
 	e.reset()
 	return r

@@ -298,5 +298,5 @@ func (op *Op) closeNarrow() error {
 func (op *Op) settle(st *stripe) receipt {
 	op.store.count(st, op.delta, op.expired, op.evicted)
 	op.store.fixed.add(op.delta.fixedBytes-op.reserved.fixedBytes, op.delta.fixedKeys-op.reserved.fixedKeys)
-	return op.store.publish(op.effects, op.store.listener.Load())
+	return op.store.publish(op.effects)
 }

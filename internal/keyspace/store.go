@@ -37,14 +37,15 @@ type Store struct {
 	journal  Journal
 	closed   bool
 	evictor  atomic.Pointer[evict.Evictor[keyID]]
-	listener atomic.Pointer[func(Change)]
+	listener atomic.Pointer[func([]Change)]
+	noting   atomic.Bool // the listener wants changes to keys
 	seed     maphash.Seed
 	clock    clock.Clock
 	_        pad
 
 	// owner is the goroutine that runs a transaction's callback, or 0.
 	owner atomic.Uintptr
-	// frozen is that transaction's time, or expire.None.
+	// frozen is at most the running transaction's time, or expire.None.
 	frozen atomic.Int64
 	_      pad
 	gates  [stripes]atomic.Uint32
@@ -83,12 +84,12 @@ type stripe struct {
 
 	sweepAt atomic.Int64 // when a shard's expiry index next has work, or expire.None
 	waiters atomic.Int32
-	watches map[location][]*Watch
+	watches watchList
 	backlog []captured
 	rng     *rand.Rand
 	effects *Effects
 	hand    *hand
-	_       [56]byte
+	_       [40]byte
 }
 
 // location names a key in a map.

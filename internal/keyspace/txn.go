@@ -13,14 +13,14 @@ import (
 
 // txn is the state of whoever holds the wide mutex.
 type txn struct {
-	store    *Store
-	now      int64
-	held     uint64 // a bit for each stripe that is locked
-	gated    uint64 // and for each whose gate is shut
-	wrote    bool
-	replay   bool
-	listener *func(Change)
-	rng      *rand.Rand
+	store  *Store
+	now    int64
+	held   uint64 // a bit for each stripe that is locked
+	gated  uint64 // and for each whose gate is shut
+	wrote  bool
+	replay bool
+	noting bool // the listener wanted changes at the start
+	rng    *rand.Rand
 
 	delta            tally
 	claimed          tally // the part of delta that Store.fixed has been told of
@@ -54,7 +54,12 @@ func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
 		return nil, err
 	}
 	t := &s.txn
-	t.store, t.now, t.replay, t.listener = s, s.clock.Now(), replay, s.listener.Load()
+	t.store, t.replay, t.noting = s, replay, s.noting.Load()
+	// Whoever finds a key dead from here on first asks whether it is dead at the
+	// frozen time too. Those who did not ask saw no later time than the second reading.
+	earliest := s.clock.Now()
+	s.frozen.Store(earliest)
+	t.now = max(earliest, s.clock.Now())
 	return t, nil
 }
 
@@ -153,13 +158,15 @@ func (t *txn) commit() receipt {
 	if t.undoing {
 		t.keep()
 	}
-	r := s.publish(&t.effects, t.listener)
+	t.count() // first, as a subscriber may look at Stats, which takes no lock
+	r := s.publish(&t.effects)
 	if len(t.ready) > 0 {
 		t.serveWaiters()
+		t.count()
 	}
 	c := s.settings
 	var spare []keyID
-	crowded := t.wrote && c.capped && !t.replay && s.over(c, t.delta)
+	crowded := t.wrote && c.capped && !t.replay && s.over(c, tally{})
 	if crowded {
 		spare = slices.Clone(t.written)
 	}
@@ -167,27 +174,32 @@ func (t *txn) commit() receipt {
 	if crowded {
 		slices.Sort(spare)
 		r = r.later(s.makeRoom(c, rand.IntN(stripes), spared{many: spare}))
+		// What the transaction wrote goes last, and only if it alone is over the cap.
+		r = r.later(s.makeRoom(c, rand.IntN(stripes), spared{}))
 	}
 	return r
 }
 
-func (t *txn) release() {
+// count adds what the transaction has changed so far to the store's counts.
+func (t *txn) count() {
 	s := t.store
 	if t.held != 0 {
 		s.count(&s.stripes[bits.TrailingZeros64(t.held)], t.delta, t.expired, t.evicted)
 	}
 	t.claim(t.delta.fixedBytes, t.delta.fixedKeys)
+	t.delta, t.claimed, t.expired, t.evicted = tally{}, tally{}, 0, 0
+}
+
+func (t *txn) release() {
+	s := t.store
 	for ; t.gated != 0; t.gated &= t.gated - 1 {
 		s.gates[bits.TrailingZeros64(t.gated)].Add(1)
 	}
 	for ; t.held != 0; t.held &= t.held - 1 {
 		s.stripes[bits.TrailingZeros64(t.held)].mu.Unlock()
 	}
-	if s.frozen.Load() != expire.None {
-		s.frozen.Store(expire.None)
-	}
-	t.wrote, t.expired, t.evicted = false, 0, 0
-	t.delta, t.claimed = tally{}, tally{}
+	s.frozen.Store(expire.None)
+	t.wrote = false
 	t.written, t.ready = emptied(t.written), emptied(t.ready)
 	s.wide.Unlock()
 }
@@ -251,6 +263,31 @@ func (h Handle) In(tx *Tx) Handle {
 	return h
 }
 
+// Joins reports whether the handle is part of a transaction, ended or not.
+func (h *Handle) Joins() bool { return h.tx != nil }
+
+// Usable returns why a call that needs no lock must fail like any other: the
+// store is closed, the handle's transaction has ended, or it has none and the caller is inside one.
+func (h *Handle) Usable(name string) (err error) {
+	s := h.db.store
+	if h.Joins() {
+		var op Op
+		if err = h.ReadWide(&op, name); err == nil {
+			op.Close(&err)
+		}
+		return err
+	}
+	if s.reentered() {
+		return &Error{Command: name, Err: ErrInTransaction}
+	}
+	select {
+	case <-s.done:
+		return &Error{Command: name, Err: ErrClosed}
+	default:
+		return nil
+	}
+}
+
 // Transact runs fn as one transaction, which ops join through h.In(tx). With a
 // watch, it returns ErrConflict instead if a watched key has changed. An error
 // from fn is returned as it is.
@@ -260,11 +297,6 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 	if err != nil {
 		return &Error{Command: name, Err: err}
 	}
-	// Whoever finds a key dead from here on first asks whether it is dead at the
-	// transaction's time too. Until that is known, no key is.
-	s.frozen.Store(1)
-	t.now = s.clock.Now()
-	s.frozen.Store(t.now)
 	s.owner.Store(goroutine.ID())
 	t.undoing, tx.txn = mode == Rollback, t
 

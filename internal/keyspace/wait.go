@@ -201,7 +201,7 @@ func (t *txn) serveWaiters() {
 			}
 		}
 	}
-	t.store.publish(&t.effects, t.listener)
+	t.store.publish(&t.effects)
 }
 
 // serve reports whether w has left its queues.
@@ -219,6 +219,6 @@ func (t *txn) serve(op *Op, w *waiter, key string) bool {
 	}
 	w.settled = true
 	t.store.waiting.remove(w)
-	w.outcome <- outcome{t.store.publish(&t.effects, t.listener), err}
+	w.outcome <- outcome{t.store.publish(&t.effects), err}
 	return true
 }
