@@ -68,10 +68,10 @@ func (t *table) growth(n int) int64 {
 	}
 	growth := min(overflows, int64(before+n)/bucketLoad) * maxBucket
 	switch from, to := fullArray(before), fullArray(before+n); {
+	case before == 0, to > 2*from:
+		return bucketsSize(before + n)
 	case n == 1:
 		return growth + int64(t.entries.Growth())
-	case to > 2*from:
-		return bucketsSize(before + n)
 	case to > from:
 		return growth + arraySize(to)
 	}
