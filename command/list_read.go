@@ -1,9 +1,9 @@
 package command
 
 import (
+	"slices"
+
 	"github.com/redkit/redkit/internal/keyspace"
-	"github.com/redkit/redkit/internal/number"
-	"github.com/redkit/redkit/internal/view"
 	"github.com/redkit/redkit/quicklist"
 )
 
@@ -135,52 +135,12 @@ func listSpan(start, stop, length int) (lo, hi int) {
 	return lo, max(min(listIndex(stop, length), length-1)+1, lo)
 }
 
-// listRead returns copies of n elements that exist, after skipping some at an end.
+// listRead returns n elements that exist, nearest to an end first, after skipping some there.
 func listRead(l *quicklist.List, from End, skip, n int) []string {
-	values := make([]string, 0, n)
-	if n == 0 {
-		return values
+	if from == Left {
+		return l.AppendRange(make([]string, 0, n), skip, skip+n)
 	}
-	if from == Right {
-		skip = l.Len() - 1 - skip
-	}
-	arena := textArena{expected: min(l.HeapSize()/l.Len(), arenaBlock) * min(n, arenaBlock)}
-	var digits [number.MaxIntLen]byte
-	for _, e := range l.Walk(from, skip) {
-		text, isText := e.Text()
-		if !isText {
-			text = e.AppendTo(digits[:0])
-		}
-		if values = append(values, arena.copy(text)); len(values) == n {
-			break
-		}
-	}
+	values := listRead(l, Left, l.Len()-skip-n, n)
+	slices.Reverse(values)
 	return values
-}
-
-// arenaBlock is small, so that a string that the caller keeps holds on to little else.
-const arenaBlock = 4 << 10
-
-// textArena makes many short strings from few allocations. Bytes that it has handed out are never written again.
-type textArena struct {
-	block    []byte
-	used     int
-	expected int // a guess at the bytes that are still to come
-}
-
-// grow starts a block with room for at least n bytes.
-func (a *textArena) grow(n int) {
-	size := max(n, min(a.expected, arenaBlock))
-	// A guess that proves too low is followed by blocks that double.
-	a.block, a.used, a.expected = make([]byte, size), 0, max(a.expected-size, 2*min(size, arenaBlock))
-}
-
-// copy returns text as a string.
-func (a *textArena) copy(text []byte) string {
-	if len(text) > len(a.block)-a.used {
-		a.grow(len(text))
-	}
-	start := a.used
-	a.used += copy(a.block[start:], text)
-	return view.String(a.block[start:a.used])
 }

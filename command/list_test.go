@@ -163,6 +163,23 @@ func TestListMove(t *testing.T) {
 	f.requireList("other", "b", "a", "c")
 }
 
+func TestListEvents(t *testing.T) {
+	f := newFixture(t)
+	var events []string
+	f.store.Listen(func(c keyspace.Change) { events = append(events, c.Event+" "+c.Key) })
+	f.pushList("a", "1")
+	for _, destination := range []string{"a", "b"} {
+		_, _, err := f.LMove("a", destination, Right, Left)
+		require.NoError(t, err)
+	}
+	_, err := f.LRem("b", 0, "missing")
+	require.NoError(t, err)
+	_, err = f.SortStore("c", "b", SortOptions{})
+	require.NoError(t, err)
+	require.NoError(t, f.LTrim("c", 1, 0))
+	require.Equal(t, []string{"rpush a", "lpush a", "rpop a", "lpush b", "rpop a", "del a", "sortstore c", "ltrim c", "del c"}, events)
+}
+
 func TestListSharesNoBytesWithItsCaller(t *testing.T) {
 	f := newFixture(t)
 	for _, size := range []int{3, 20_000} {

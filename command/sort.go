@@ -223,8 +223,7 @@ func sortResults(op *keyspace.Op, elements, get []string) iter.Seq2[string, bool
 type sortPattern struct {
 	self, starred         bool
 	prefix, suffix, field string
-	name                  []byte
-	names                 textArena // an op remembers its last key, so a name's bytes cannot be reused
+	names                 []byte // an op remembers its last key, so a name's bytes cannot be reused
 }
 
 func newSortPattern(text string) sortPattern {
@@ -244,8 +243,13 @@ func (p *sortPattern) lookUp(op *keyspace.Op, element string, keep bool) (value 
 	case !p.starred:
 		return "", false
 	}
-	p.name = append(append(append(p.name[:0], p.prefix...), element...), p.suffix...)
-	key := p.names.copy(p.name)
+	const namesBlock = 512
+	p.names = p.names[len(p.names):]
+	if size := len(p.prefix) + len(element) + len(p.suffix); size > cap(p.names) {
+		p.names = make([]byte, 0, max(size, namesBlock))
+	}
+	p.names = append(append(append(p.names, p.prefix...), element...), p.suffix...)
+	key := view.String(p.names)
 	switch {
 	case p.field != "":
 		if h, _ := keyspace.Get[*hash.Hash](op, key); h != nil {
