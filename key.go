@@ -6,15 +6,23 @@ import (
 	"github.com/redkit/redkit/command"
 )
 
-// The arguments and results of the commands on keys of any type.
-type (
-	Type          = command.Type          // the type of a key's value
-	ScanOptions   = command.ScanOptions   // what narrows a scan
-	CopyOptions   = command.CopyOptions   // the flags of CopyWith
-	Expiry        = command.Expiry        // when a key is to expire; the zero value means never
-	ExpireOptions = command.ExpireOptions // the conditions of ExpireWith
-	Lifetime      = command.Lifetime      // whether a key is there, and until when
-)
+// Type is the type of a key's value.
+type Type = command.Type
+
+// ScanOptions are what narrow a scan.
+type ScanOptions = command.ScanOptions
+
+// CopyOptions are the flags of CopyWith.
+type CopyOptions = command.CopyOptions
+
+// Expiry is when a key is to expire; the zero value means never.
+type Expiry = command.Expiry
+
+// ExpireOptions are the conditions of ExpireWith.
+type ExpireOptions = command.ExpireOptions
+
+// Lifetime is whether a key is there, and until when.
+type Lifetime = command.Lifetime
 
 // The types of value.
 const (

@@ -2,13 +2,23 @@ package redkit
 
 import "github.com/redkit/redkit/command"
 
-// The arguments and results of the string commands.
-type (
-	SetOptions = command.SetOptions // the flags of SetWith
-	SetResult  = command.SetResult  // what SetWith found and did
-	KeyValue   = command.KeyValue   // a key with its string, for MSet
-	Optional   = command.Optional   // a string that may be missing
-	LCSOptions = command.LCSOptions // the flags of LCSWith
-	LCSResult  = command.LCSResult  // a longest common subsequence, and where it comes from
-	LCSMatch   = command.LCSMatch   // a run of bytes that two strings share
-)
+// SetOptions are the flags of SetWith.
+type SetOptions = command.SetOptions
+
+// SetResult is what SetWith found and did.
+type SetResult = command.SetResult
+
+// KeyValue is a key with its string, for MSet.
+type KeyValue = command.KeyValue
+
+// Optional is a string that may be missing.
+type Optional = command.Optional
+
+// LCSOptions are the flags of LCSWith.
+type LCSOptions = command.LCSOptions
+
+// LCSResult is a longest common subsequence, and where it comes from.
+type LCSResult = command.LCSResult
+
+// LCSMatch is a run of bytes that two strings share.
+type LCSMatch = command.LCSMatch

@@ -14,7 +14,7 @@ func ExampleSetOptions() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	for _, worker := range []string{"ada", "bob"} {
 		result, err := db.SetWith("lease", worker, redkit.SetOptions{NX: true, Get: true, Expiry: redkit.ExpiresIn(time.Minute)})
@@ -31,7 +31,7 @@ func ExampleScanOptions() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	err = db.MSet(redkit.KeyValue{Key: "user:1", Value: "ada"}, redkit.KeyValue{Key: "draft:1", Value: "Dear"})
 	fmt.Println(err)

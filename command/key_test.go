@@ -54,7 +54,7 @@ func TestExpireWith(t *testing.T) {
 	f := newFixture(t)
 	require.NoError(t, f.Set("k", "v"))
 	for _, step := range []struct {
-		ttl     time.Duration
+		seconds int64
 		options ExpireOptions
 		applied bool
 	}{
@@ -62,7 +62,7 @@ func TestExpireWith(t *testing.T) {
 		{6, ExpireOptions{NX: true}, false}, {5, ExpireOptions{GT: true}, false}, {5, ExpireOptions{LT: true}, false},
 		{6, ExpireOptions{XX: true, GT: true}, true}, {-1, ExpireOptions{GT: true}, false},
 	} {
-		gives(t, step.applied)(f.ExpireWith("k", ExpiresIn(step.ttl*time.Second), step.options))
+		gives(t, step.applied)(f.ExpireWith("k", ExpiresInMillis(step.seconds*1000), step.options))
 	}
 	failsWith[bool](t, ErrOptions)(f.ExpireWith("k", ExpiresIn(time.Hour), ExpireOptions{GT: true, LT: true}))
 	failsWith[bool](t, ErrInvalidTTL)(f.ExpireWith("k", Expiry{}, ExpireOptions{}))

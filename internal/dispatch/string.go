@@ -48,18 +48,17 @@ type stringExpiry struct {
 	at      int // the argument that holds the time, or 0
 }
 
-// take reads an option at argument i, where bare is the one that needs no time.
-// It returns how many arguments that was: none is a syntax error.
-func (e *stringExpiry) take(c *Call, i int, bare string) (taken int) {
+// take reads an option at argument i, if there is one that is allowed. Bare is the one that needs no time.
+func (e *stringExpiry) take(c *Call, i int, bare string) bool {
 	for _, option := range [...]stringExpiry{
 		{"EX", inSeconds, i + 1}, {"PX", inMillis, i + 1}, {"EXAT", atSeconds, i + 1}, {"PXAT", atMillis, i + 1}, {keyword: bare},
 	} {
 		if c.Is(i, option.keyword) && option.at < len(c.Args) && (e.keyword == "" || e.keyword == option.keyword) {
 			*e = option
-			return max(option.at, i) - i + 1
+			return true
 		}
 	}
-	return 0
+	return false
 }
 
 func stringSet(c *Call) (err error) {
@@ -68,8 +67,7 @@ func stringSet(c *Call) (err error) {
 	}
 	var options command.SetOptions
 	var expiry stringExpiry
-	for i, taken := 3, 0; i < len(c.Args); i += taken {
-		taken = 1
+	for i := 3; i < len(c.Args); i++ {
 		switch {
 		case c.Is(i, "NX") && !options.XX:
 			options.NX = true
@@ -77,10 +75,10 @@ func stringSet(c *Call) (err error) {
 			options.XX = true
 		case c.Is(i, "GET"):
 			options.Get = true
+		case expiry.take(c, i, "KEEPTTL"):
+			i = max(i, expiry.at)
 		default:
-			if taken = expiry.take(c, i, "KEEPTTL"); taken == 0 {
-				return ErrSyntax
-			}
+			return ErrSyntax
 		}
 	}
 	if expiry.at != 0 {
@@ -107,8 +105,8 @@ func (f timeForm) setEx(c *Call) error {
 
 func stringGetEx(c *Call) error {
 	var option stringExpiry
-	for i, taken := 2, 0; i < len(c.Args); i += taken {
-		if taken = option.take(c, i, "PERSIST"); taken == 0 {
+	for i := 2; i < len(c.Args); i = max(i, option.at) + 1 {
+		if !option.take(c, i, "PERSIST") {
 			return ErrSyntax
 		}
 	}
