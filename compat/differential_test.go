@@ -20,25 +20,35 @@ var search = rig.NewSearch(6, 2000)
 func TestDifferential(t *testing.T) {
 	// A fast tick ends Redis's blocking commands on time.
 	server := realserver.Redis88.Start(t, "--hz", "500")
-	options := history.Options{Now: time.Now().Truncate(24 * time.Hour).UnixMilli()}
 	for _, e := range rig.AllEncodings() {
 		for _, protocol := range []string{"2", "3"} {
 			t.Run(e.Name+"/RESP"+protocol, func(t *testing.T) {
 				redis := server.Dial(t)
 				redis.Must("HELLO", protocol)
 				configure(redis, e.Limits)
-				search.Run(t, options, func(commands []history.Command) (err error) {
-					ours, err := rig.New(keyspace.Settings{Limits: e.Limits}, nil)
-					if err != nil {
-						return err
-					}
-					defer func() { err = errors.Join(err, ours.Store.Close()) }()
-					ours.Out.RESP3 = protocol == "3"
-					return duel{ours, redis}.run(commands)
+				search.Run(t, today(), func(commands []history.Command) error {
+					return withRig(e.Limits, func(ours *rig.Rig) error {
+						ours.Out.RESP3 = protocol == "3"
+						return duel{ours, redis}.run(commands)
+					})
 				})
 			})
 		}
 	}
+}
+
+// today gives the same histories all day, with deadlines that the real clock does not reach.
+func today() history.Options {
+	return history.Options{Now: time.Now().Truncate(24 * time.Hour).UnixMilli()}
+}
+
+func withRig(limits keyspace.Limits, fn func(*rig.Rig) error) (err error) {
+	ours, err := rig.New(keyspace.Settings{Limits: limits}, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, ours.Store.Close()) }()
+	return fn(ours)
 }
 
 func configure(redis *realserver.Client, l keyspace.Limits) {

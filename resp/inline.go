@@ -42,7 +42,7 @@ func split(args [][]byte, room, line []byte) ([][]byte, error) {
 		for n < len(line) && strings.IndexByte(" \t\r\n\"'", line[n]) < 0 {
 			n++
 		}
-		word := append(room, line[:n]...) //nolint:gocritic // The word is built in the spare room.
+		word := append(room, line[:n]...)
 		if line = line[n:]; len(line) > 0 && !isSpace(line[0]) {
 			var ok bool
 			if word, line, ok = unquote(word, line); !ok {

@@ -37,7 +37,7 @@ func (s *Server) Dial(tb testing.TB) *Client {
 // Raw sends any bytes, and returns the next reply.
 func (c *Client) Raw(request []byte) resp.Value {
 	c.tb.Helper()
-	require.NoError(c.tb, c.conn.SetDeadline(time.Now().Add(30*time.Second)))
+	require.NoError(c.tb, c.conn.SetDeadline(time.Now().Add(10*time.Second)))
 	_, err := c.conn.Write(request)
 	require.NoError(c.tb, err)
 	reply, err := c.replies.Read()

@@ -3,7 +3,7 @@
 // These variables of the environment say where things are:
 //
 //	REDKIT_SERVERS     the folder that .ci/run installs into; /opt/redkit-servers by default
-//	REDKIT_REDIS_7_0   Redis 7.0's binary; /usr/bin/redis-server by default
+//	REDKIT_REDIS_7_0   Redis 7.0's binary; redis7.0/bin/redis-server in that folder by default
 //	REDKIT_REDIS_8_8   Redis 8.8's; redis8.8/bin/redis-server in that folder by default
 //	REDKIT_VALKEY_9_1  Valkey 9.1's; valkey9.1/bin/valkey-server in that folder by default
 //	REDKIT_SHARED      the folder of test data; shared, beside the checkout, by default
@@ -36,7 +36,7 @@ type Product struct {
 
 // The servers that redkit is tested against.
 var (
-	Redis70  = Product{"redis7.0", cmp.Or(os.Getenv("REDKIT_REDIS_7_0"), "/usr/bin/redis-server"), "7.0"}
+	Redis70  = Product{"redis7.0", cmp.Or(os.Getenv("REDKIT_REDIS_7_0"), installed("redis7.0/bin/redis-server")), "7.0"}
 	Redis88  = Product{"redis8.8", cmp.Or(os.Getenv("REDKIT_REDIS_8_8"), installed("redis8.8/bin/redis-server")), "8.8"}
 	Valkey91 = Product{"valkey9.1", cmp.Or(os.Getenv("REDKIT_VALKEY_9_1"), installed("valkey9.1/bin/valkey-server")), "9.1"}
 

@@ -74,9 +74,9 @@ func (c *Call) Float(i int) (float64, error) {
 // Database reads argument i as the number of a database, which may not exist.
 func (c *Call) Database(i int) (int, error) { return c.Between(i, math.MinInt32, math.MaxInt32) }
 
-// Cursor reads argument i as the cursor of a scan.
+// Cursor reads argument i as the cursor of a scan. As in C, spaces and a plus sign may lead.
 func (c *Call) Cursor(i int) (uint64, error) {
-	cursor, err := strconv.ParseUint(strings.TrimPrefix(c.Args[i], "+"), 10, 64)
+	cursor, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimLeft(c.Args[i], " \t\n\v\f\r"), "+"), 10, 64)
 	if err != nil {
 		return 0, ReplyError("ERR invalid cursor")
 	}

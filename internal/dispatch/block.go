@@ -39,6 +39,7 @@ func (c *Call) BlockFor(timeout time.Duration, try func(ctx context.Context) (se
 }
 
 // timeout reads argument i as seconds, rounded up to a millisecond.
+// Redis reads a long double, so for a number such as 1e400 its error has other words.
 func (c *Call) timeout(i int) (time.Duration, error) {
 	seconds, ok := number.ParseFloat(c.Args[i])
 	millis := math.Ceil(seconds * 1000)
