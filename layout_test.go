@@ -1,0 +1,97 @@
+package redkit_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const modulePath = "github.com/redkit/redkit"
+
+// rows lists the packages from the top down. None imports from a row above its
+// own. A name covers the folders beneath it, and "." is the root.
+var rows = []string{
+	"cmd examples",
+	"server lua cache queue remote replication",
+	".",
+	"internal/durable internal/rig",
+	"internal/dispatch internal/history",
+	"command",
+	"internal/codec internal/pubsub",
+	"internal/keyspace",
+	"internal/hash internal/set internal/str internal/keyed",
+	"zset quicklist stream persist",
+	"sds intset lzf ziplist dict skiplist expire evict bloom hyperloglog slot resp",
+	"internal/alloc internal/clock internal/glob internal/goroutine internal/heaptest internal/lock internal/number internal/thin internal/view",
+}
+
+func rowOf(t *testing.T, importPath string) int {
+	name := "."
+	if importPath != modulePath {
+		name = strings.TrimPrefix(importPath, modulePath+"/")
+	}
+	row := slices.IndexFunc(rows, func(row string) bool {
+		return slices.ContainsFunc(strings.Fields(row), func(p string) bool { return strings.HasPrefix(name+"/", p+"/") })
+	})
+	require.NotEqual(t, -1, row, "give %s a row", name)
+	return row
+}
+
+func goTool(t *testing.T, args ...string) string {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	require.NoError(t, err, stderr.String())
+	return string(out)
+}
+
+func TestImportsPointDown(t *testing.T) {
+	listing := goTool(t, "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
+	require.Contains(t, listing, modulePath+"/command ")
+	for line := range strings.Lines(listing) {
+		paths := strings.Fields(line)
+		row := rowOf(t, paths[0])
+		for _, imported := range paths[1:] {
+			if strings.HasPrefix(imported, modulePath) {
+				assert.GreaterOrEqual(t, rowOf(t, imported), row, "%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}
+
+// Whatever the root module requires, even for a test, enters every user's module graph.
+func TestModuleStaysSmall(t *testing.T) {
+	allowed := []string{
+		"github.com/cespare/xxhash/v2",
+		"github.com/google/btree",
+		"github.com/natefinch/atomic",
+		"github.com/stretchr/testify",
+		"go.yaml.in/yaml/v3", // for testify
+		"golang.org/x/exp",
+	}
+	var module struct {
+		Require, Tool []struct{ Path string }
+		Replace       []json.RawMessage
+	}
+	require.NoError(t, json.Unmarshal([]byte(goTool(t, "mod", "edit", "-json")), &module))
+	require.NotEmpty(t, module.Require)
+	for _, required := range module.Require {
+		assert.Contains(t, allowed, required.Path)
+	}
+	assert.Empty(t, module.Tool)
+	assert.Empty(t, module.Replace, "go install refuses a module that has a replace")
+}
+
+func TestEmbeddingLinksNoNetwork(t *testing.T) {
+	linked := strings.Fields(goTool(t, "list", "-deps", ".", "./resp", "./internal/dispatch"))
+	require.Contains(t, linked, modulePath+"/internal/keyspace")
+	assert.NotContains(t, linked, "net")
+	assert.NotContains(t, linked, "testing")
+}
