@@ -2,12 +2,14 @@ package redkit
 
 import "github.com/redkit/redkit/command"
 
-// The arguments of list commands and of SORT.
-type (
-	End         = command.End         // Left or Right
-	LPosOptions = command.LPosOptions // for LPosWith
-	SortOptions = command.SortOptions // for SortWith and SortStore
-)
+// End is one end of a list: [Left] or [Right].
+type End = command.End
+
+// LPosOptions are the options of LPosWith.
+type LPosOptions = command.LPosOptions
+
+// SortOptions are the options of SortWith and SortStore.
+type SortOptions = command.SortOptions
 
 // The ends of a list.
 const (

@@ -14,7 +14,7 @@ func Example_recentItems() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	for _, page := range []string{"home", "search", "item", "basket"} {
 		_, _ = db.LPush("visited", page)
@@ -30,7 +30,7 @@ func Example_workQueue() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	go func() { _, _ = db.RPush("jobs", "resize", "upload") }()
 
@@ -53,7 +53,7 @@ func ExampleSortOptions() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	for item, price := range map[string]string{"tea": "3", "cake": "12", "soup": "7.5"} {
 		_, _ = db.RPush("menu", item)

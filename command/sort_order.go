@@ -89,7 +89,7 @@ func (s *sorter) compare(a, b sortItem) int {
 func (s *sorter) first(items []sortItem, k int) []sortItem {
 	kept := len(items)
 	if k < kept/4 {
-		slices.SortFunc(items[:k], s.compare)
+		s.sort(items[:k])
 		kept = k
 		for _, item := range items[k:] {
 			if s.compare(item, items[k-1]) >= 0 {
@@ -97,11 +97,58 @@ func (s *sorter) first(items []sortItem, k int) []sortItem {
 			}
 			items[kept] = item
 			if kept++; kept == 2*k {
-				slices.SortFunc(items[:kept], s.compare)
+				s.sort(items[:kept])
 				kept = k
 			}
 		}
 	}
-	slices.SortFunc(items[:kept], s.compare)
+	s.sort(items[:kept])
 	return items[:k]
+}
+
+// sort orders many items by rank without comparing them, and then only the ties by comparison.
+func (s *sorter) sort(items []sortItem) {
+	const few = 128 // below this, counting costs more than it saves
+	if len(items) < few {
+		slices.SortFunc(items, s.compare)
+		return
+	}
+	sortByRank(items)
+	for start, end := 0, 1; start < len(items); start, end = end, end+1 {
+		for end < len(items) && items[end].rank == items[start].rank {
+			end++
+		}
+		if end-start > 1 {
+			slices.SortFunc(items[start:end], s.compare)
+		}
+	}
+}
+
+// sortByRank is a radix sort: one stable pass for each byte in which ranks differ, lowest first.
+func sortByRank(items []sortItem) {
+	var differing uint64
+	for _, item := range items {
+		differing |= item.rank ^ items[0].rank
+	}
+	from, to := items, make([]sortItem, len(items))
+	for shift := 0; shift < 64; shift += 8 {
+		if byte(differing>>shift) == 0 {
+			continue
+		}
+		var next [256]int // first the count of each byte, then where its next item goes
+		for _, item := range from {
+			next[byte(item.rank>>shift)]++
+		}
+		total := 0
+		for b, count := range &next {
+			next[b], total = total, total+count
+		}
+		for _, item := range from {
+			b := byte(item.rank >> shift)
+			to[next[b]] = item
+			next[b]++
+		}
+		from, to = to, from
+	}
+	copy(items, from)
 }

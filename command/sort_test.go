@@ -124,6 +124,20 @@ func TestSortWithALimitIsAPartOfTheWholeOrder(t *testing.T) {
 	}
 }
 
+func TestSortManyNumbers(t *testing.T) {
+	f, rng := newFixture(t), rand.New(rand.NewPCG(10, 11))
+	var want []string
+	for score := -1e6; score < 1e6; score += rng.Float64() * 4000 {
+		want = append(want, strconv.FormatFloat(score, 'f', -1, 64))
+	}
+	for _, i := range rng.Perm(len(want)) {
+		f.pushList("l", want[i])
+	}
+	got, err := f.Sort("l")
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}
+
 func BenchmarkSort(b *testing.B) {
 	f := newFixture(b)
 	for i, n := range rand.New(rand.NewPCG(8, 9)).Perm(10_000) {

@@ -16,7 +16,8 @@ func TestGrowthIsAnUpperBound(t *testing.T) {
 			value := func() string { return texts[rng.IntN(2)][:lengths[0]+rng.IntN(lengths[1]-lengths[0])] }
 			l := New(o)
 			for step := range 600 {
-				before, bound, end := l.HeapSize(), 0, End(rng.IntN(2) == 0)
+				var bound int
+				before, end := l.HeapSize(), End(rng.IntN(2) == 0)
 				switch v, i := value(), rng.IntN(l.Len()+1); rng.IntN(8) {
 				case 0:
 					bound = l.InsertGrowth(v)
