@@ -16,7 +16,7 @@ import (
 	"github.com/redkit/redkit/internal/heaptest"
 )
 
-func keyName(i int) string { return "key:" + strconv.Itoa(100_000_000_000+i) }
+func keyName(i int) string { return "key:" + strconv.FormatInt(100_000_000_000+int64(i), 10) }
 
 var value32 = strings.Repeat("v", 32)
 
