@@ -1,6 +1,7 @@
 package command
 
 import (
+	"math/rand/v2"
 	"strings"
 
 	"github.com/redkit/redkit/internal/keyspace"
@@ -52,4 +53,28 @@ func scanCollection[V collection](c *Reads, name, key string, options *ScanOptio
 		const overshoot = 8 // a step ends with a whole chain of the table
 		step(v, count, min(count, v.Len())+overshoot)
 	})
+}
+
+// pickRandom is readCollection for a command that picks random elements. Pick
+// learns exactly how many are wanted, and whether they may repeat.
+func pickRandom[V collection](c *Reads, name, key string, count int, pick func(v V, n int, repeats bool, rng *rand.Rand)) (err error) {
+	var op keyspace.Op
+	if err = c.h.Read(&op, name, key); err != nil {
+		return err
+	}
+	defer op.Close(&err)
+	n, repeats, err := randomCount(count)
+	if err != nil {
+		return err
+	}
+	var missing V
+	v, err := keyspace.Get[V](&op, key)
+	if v == missing {
+		return err
+	}
+	if !repeats {
+		n = min(n, v.Len())
+	}
+	pick(v, n, repeats, op.Rand())
+	return nil
 }

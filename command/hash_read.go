@@ -3,9 +3,9 @@ package command
 import (
 	"iter"
 	"maps"
+	"math/rand/v2"
 
 	"github.com/redkit/redkit/internal/hash"
-	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/view"
 )
 
@@ -105,15 +105,9 @@ func (c *Reads) hashColumn(name, key string, values bool) (column []string, err 
 
 // HRandField returns a field, each with the same probability, or false for a missing key. O(1).
 func (c *Reads) HRandField(key string) (field Field, ok bool, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "HRANDFIELD", key); err != nil {
-		return field, false, err
-	}
-	defer op.Close(&err)
-	h, err := keyspace.Get[*hash.Hash](&op, key)
-	if h != nil {
-		field.Name, field.Value, ok = h.Random(op.Rand())
-	}
+	err = pickRandom(c, "HRANDFIELD", key, 1, func(h *hash.Hash, _ int, _ bool, rng *rand.Rand) {
+		field.Name, field.Value, ok = h.Random(rng)
+	})
 	return field, ok, err
 }
 
@@ -121,23 +115,14 @@ func (c *Reads) HRandField(key string) (field Field, ok bool, err error) {
 // random, and none for a missing key. A negative count asks for exactly -count
 // that may repeat; past [MaxRandomRepeats] it is ErrOutOfRange. O(count).
 func (c *Reads) HRandFieldN(key string, count int) (fields []Field, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "HRANDFIELD", key); err != nil {
-		return nil, err
-	}
-	defer op.Close(&err)
-	h, err := keyspace.Get[*hash.Hash](&op, key)
-	if h == nil {
-		return nil, err
-	}
-	n, repeats, err := randomCount(count)
-	switch {
-	case err != nil:
-		return nil, err
-	case repeats:
-		return collectFields(n, h.Draw(n, op.Rand())), nil
-	}
-	return collectFields(min(n, h.Len()), h.Sample(n, op.Rand())), nil
+	err = pickRandom(c, "HRANDFIELD", key, count, func(h *hash.Hash, n int, repeats bool, rng *rand.Rand) {
+		if repeats {
+			fields = collectFields(n, h.Draw(n, rng))
+		} else {
+			fields = collectFields(n, h.Sample(n, rng))
+		}
+	})
+	return fields, err
 }
 
 // HScan yields the fields of a hash, in no order, and none for a missing key. The

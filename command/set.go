@@ -2,6 +2,7 @@ package command
 
 import (
 	"iter"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -219,15 +220,7 @@ func (c *Reads) SMembers(key string) (members []string, err error) {
 
 // SRandMember returns a member, each with the same probability, or false for a missing key. O(1).
 func (c *Reads) SRandMember(key string) (member string, ok bool, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "SRANDMEMBER", key); err != nil {
-		return "", false, err
-	}
-	defer op.Close(&err)
-	s, err := keyspace.Get[*set.Set](&op, key)
-	if s != nil {
-		member, ok = s.Random(op.Rand())
-	}
+	err = pickRandom(c, "SRANDMEMBER", key, 1, func(s *set.Set, _ int, _ bool, rng *rand.Rand) { member, ok = s.Random(rng) })
 	return member, ok, err
 }
 
@@ -235,23 +228,14 @@ func (c *Reads) SRandMember(key string) (member string, ok bool, err error) {
 // random, and none for a missing key. A negative count asks for exactly -count
 // that may repeat; past [MaxRandomRepeats] it is ErrOutOfRange. O(count).
 func (c *Reads) SRandMemberN(key string, count int) (members []string, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "SRANDMEMBER", key); err != nil {
-		return nil, err
-	}
-	defer op.Close(&err)
-	s, err := keyspace.Get[*set.Set](&op, key)
-	if s == nil {
-		return nil, err
-	}
-	n, repeats, err := randomCount(count)
-	switch {
-	case err != nil:
-		return nil, err
-	case repeats:
-		return slices.AppendSeq(make([]string, 0, n), s.Draw(n, op.Rand())), nil
-	}
-	return slices.AppendSeq(make([]string, 0, min(n, s.Len())), s.Sample(n, op.Rand())), nil
+	err = pickRandom(c, "SRANDMEMBER", key, count, func(s *set.Set, n int, repeats bool, rng *rand.Rand) {
+		pick := s.Sample
+		if repeats {
+			pick = s.Draw
+		}
+		members = slices.AppendSeq(make([]string, 0, n), pick(n, rng))
+	})
+	return members, err
 }
 
 // SScan yields the members of a set, in no order, and none for a missing key. The

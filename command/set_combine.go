@@ -103,13 +103,15 @@ func setCollect(op *keyspace.Op, combine setCombiner, keys []string) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	// The smallest set bounds an intersection, and is a fair start for the others.
-	const mostRoom = 1024
-	room := mostRoom
-	for _, s := range sets {
-		room = min(room, s.Len())
+	// The size of the result is unknown. Doubling copies far less than append's own growth.
+	members := make([]string, 0, min(sets[0].Len(), 64))
+	for member := range combine(sets) {
+		if len(members) == cap(members) {
+			members = slices.Grow(members, len(members)+1)
+		}
+		members = append(members, member)
 	}
-	return slices.AppendSeq(make([]string, 0, room), combine(sets)), nil
+	return members, nil
 }
 
 // setSources returns the sets at keys, with an empty one for a missing key.

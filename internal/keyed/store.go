@@ -212,11 +212,7 @@ func (s *Store[S]) walk(c Chooser, yield func(key, value string) bool) {
 		return
 	}
 	if s.table != nil {
-		for e := range s.table.entries.All() {
-			if c.Take() && (!yield(e.key(), e.value()) || c.Done()) {
-				return
-			}
-		}
+		s.table.walk(c, yield)
 		return
 	}
 	texts := NewTexts((s.list.Size()/s.Len() + 1) * c.need)

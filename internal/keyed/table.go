@@ -66,6 +66,36 @@ func (t *table) remove(key string, old *string) bool {
 	return true
 }
 
+// walk yields the elements that c chooses. It reads their lengths a batch at a
+// time, in a loop so tight that the cache misses overlap.
+func (t *table) walk(c Chooser, yield func(key, value string) bool) {
+	var (
+		batch [32]entry
+		keys  [len(batch)]string
+		n     int
+	)
+	for e := range t.entries.All() {
+		if !c.Take() {
+			continue
+		}
+		batch[n] = e
+		if n++; n < len(batch) && !c.Done() {
+			continue
+		}
+		for i, chosen := range batch[:n] {
+			keys[i] = chosen.key()
+		}
+		for i, chosen := range batch[:n] {
+			if !yield(keys[i], chosen.value()) {
+				return
+			}
+		}
+		if n = 0; c.Done() {
+			return
+		}
+	}
+}
+
 // scan gives up after ten chains for each element wanted, which bounds its work on a sparse table.
 func (t *table) scan(cursor uint64, count int, visit func(key, value string)) uint64 {
 	chain := make([]entry, 0, 16)
