@@ -2,6 +2,7 @@ package dict
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/redkit/redkit/internal/alloc"
 )
@@ -15,6 +16,8 @@ const (
 	// shrinkFactor, so a step fills whole chains that no reader can see yet.
 	growStep   = 4
 	shrinkStep = 32
+
+	pageSize = 4096
 )
 
 // Hold holds resizing back, or allows it again. A held table still finishes the
@@ -37,7 +40,12 @@ func (t *Table[E]) Reserve(n int) {
 		return
 	}
 	chains := 1 << bits.Len(uint((n-1)/bucketSlots))
-	t.array.Store(newArray[E](chains))
+	a := newArray[E](chains)
+	// A fresh page that is read before it is written faults twice.
+	for i := 0; i < chains; i += max(1, pageSize/int(unsafe.Sizeof(a.chains[0]))) {
+		a.chains[i].tags = 0
+	}
+	t.array.Store(a)
 	t.heap = arraySize[E](chains)
 }
 

@@ -6,5 +6,5 @@
 //
 // A load fills a [keyspace.Stage], which nobody sees until the whole file has proved good:
 //
-//	io.Reader ─> records ─> stage ─ build (all processors) ─> install
+//	io.Reader ─> caller ─ parcels ─> workers ─> stage ─ build ─> install
 package durable

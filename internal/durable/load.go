@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,21 +51,23 @@ func Stage(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOpti
 	return stage, file.Rest(), nil
 }
 
-func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) error {
+func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) (err error) {
+	feed := newFeed(stage)
+	defer func() { err = cmp.Or(feed.close(), err) }()
 	decoder := codec.Decoder{Limits: stage.Limits()}
 	var r keyspace.Record
 	for {
 		from, err := file.Next()
 		switch {
 		case err == io.EOF: //nolint:errorlint // only the bare value is the good end
-			return nil
+			return feed.flush()
 		case err != nil:
 			return failure("load", err)
 		case from.Kind == persist.KindKey:
 			if err = decoder.Decode(&r, from); err != nil {
 				return &keyspace.Error{Command: "load", Key: string(from.Key), Err: err}
 			}
-			if err = stage.Add(from.DB, &r); err != nil {
+			if err = feed.add(from.DB, &r); err != nil {
 				return err
 			}
 		case from.Kind == persist.KindAux && options.Aux != nil:

@@ -2,7 +2,9 @@ package keyspace
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,15 +27,16 @@ const (
 // table once, at its true size, while it is in the processor's cache. So nothing
 // is rehashed, the order of the keys does not matter, and no claimed size is needed.
 type Stage struct {
-	store     *Store
-	settings  *settings
-	evictor   *evict.Evictor[keyID]
-	now       int64
-	replay    bool
+	store    *Store
+	settings *settings
+	evictor  *evict.Evictor[keyID]
+	now      int64
+	replay   bool
+	built    bool
+
+	mu        sync.Mutex // guards the rest while keys are added
 	databases map[int]*stagedDatabase
-	last      *stagedDatabase
 	tally     tally
-	built     bool
 }
 
 type stagedDatabase struct {
@@ -52,12 +55,12 @@ type arrival struct {
 	hash  uint64
 }
 
-func (a *arrivals) add(hash uint64, e *entry) {
+func (a *arrivals) add(next arrival) {
 	if n := len(a.open); n == cap(a.open) {
 		a.full = append(a.full, a.open)
 		a.open = make([]arrival, 0, min(max(2*n, minArrivalBlock), maxArrivalBlock))
 	}
-	a.open = append(a.open, arrival{e, hash})
+	a.open = append(a.open, next)
 }
 
 // Stage returns an empty stage. One from a replaying handle keeps dead keys, and has no cap.
@@ -74,24 +77,28 @@ func (h *Handle) Stage(ctx context.Context) (stage *Stage, err error) {
 // Limits returns the limits of the compact encodings.
 func (g *Stage) Limits() *Limits { return &g.settings.Limits }
 
-func (g *Stage) database(number int) (*stagedDatabase, error) {
-	if g.last == nil || g.last.number != number {
-		if number < 0 || number >= g.store.databaseCount {
-			return nil, ErrNoDatabase
+// Add stores the live records as [Op.Put] does. It fails when eviction could not
+// bring the stage within the caps. Several goroutines may call it at once: most
+// of its time goes to allocating entries and faulting their pages in, with no lock.
+func (g *Stage) Add(database int, records []Record) error {
+	for chunk := range slices.Chunk(records, maxArrivalBlock) {
+		var buffer [maxArrivalBlock]arrival
+		made := buffer[:0]
+		for i := range chunk {
+			r := &chunk[i]
+			if expire.Passed(r.Deadline, g.now) && !g.replay {
+				continue
+			}
+			if len(r.Key) > str.MaxLen || len(r.Text) > str.MaxLen {
+				return loadError(r.Key, ErrTooLong)
+			}
+			usage := restoreUsage(g.evictor, g.evictor.Initial(g.now), r.Usage, g.now)
+			e := r.newEntry(r.Key, g.settings.immunity(g.evictor, r.Key).withUsage(usage))
+			made = append(made, arrival{e, g.store.hash(r.Key)})
 		}
-		if g.databases[number] == nil {
-			g.databases[number] = &stagedDatabase{Database: g.store.newDatabase(number)}
+		if err := g.admit(database, made); err != nil {
+			return err
 		}
-		g.last = g.databases[number]
-	}
-	return g.last, nil
-}
-
-// Add stores a record as [Op.Put] does, unless it is dead. It fails when
-// eviction could not bring the stage within the caps.
-func (g *Stage) Add(database int, r *Record) error {
-	if err := g.add(database, r); err != nil {
-		return loadError(r.Key, err)
 	}
 	return nil
 }
@@ -100,27 +107,29 @@ func loadError(key string, err error) error {
 	return &Error{Command: "load", Key: strings.Clone(key), Err: err}
 }
 
-func (g *Stage) add(database int, r *Record) error {
-	db, err := g.database(database)
-	if err != nil || expire.Passed(r.Deadline, g.now) && !g.replay {
-		return err
+func (g *Stage) admit(database int, made []arrival) error {
+	if database < 0 || database >= g.store.databaseCount {
+		return loadError("", fmt.Errorf("%w: the file has database %d, and the store only %d in all", ErrNoDatabase, database, g.store.databaseCount))
 	}
-	if len(r.Key) > str.MaxLen || len(r.Text) > str.MaxLen {
-		return ErrTooLong
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	c, db := g.settings, g.databases[database]
+	if db == nil {
+		db = &stagedDatabase{Database: g.store.newDatabase(database)}
+		g.databases[database] = db
 	}
-	c, hash := g.settings, g.store.hash(r.Key)
-	usage := restoreUsage(g.evictor, g.evictor.Initial(g.now), r.Usage, g.now)
-	e := r.newEntry(r.Key, c.immunity(g.evictor, r.Key).withUsage(usage))
-	weight := c.weigh(e)
-	db.arrivals[stripeOf(hash)].add(hash, e)
-	db.shards[stripeOf(hash)].tally.add(weight)
-	g.tally.add(weight)
-	switch {
-	case g.replay:
-	case weight.bytes > c.maxBytes:
-		return ErrTooLarge
-	case !c.holds(g.tally):
-		return ErrOutOfMemory
+	for _, a := range made {
+		weight := c.weigh(a.entry)
+		db.arrivals[stripeOf(a.hash)].add(a)
+		db.shards[stripeOf(a.hash)].tally.add(weight)
+		g.tally.add(weight)
+		switch {
+		case !c.capped || g.replay:
+		case weight.bytes > c.maxBytes:
+			return loadError(a.entry.key(), ErrTooLarge)
+		case !c.holds(g.tally):
+			return loadError(a.entry.key(), ErrOutOfMemory)
+		}
 	}
 	return nil
 }
@@ -231,6 +240,6 @@ func (op *Op) Install(g *Stage) error {
 		db, _ := s.database(number) // the stage has checked the number
 		op.replace(db, staged.Database)
 	}
-	g.databases, g.last = nil, nil
+	g.databases = nil
 	return nil
 }
