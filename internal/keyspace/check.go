@@ -31,7 +31,7 @@ func (s *Store) Check() error {
 }
 
 func (s *Store) checkShard(sh *shard, stripe int) error {
-	sum := s.settings.weighOverhead(sh.table.HeapSize() + sh.index.HeapSize())
+	sum := s.settings.weighOverhead(sh.measure())
 	for e := range sh.table.All() {
 		if err := s.checkEntry(sh, e); err != nil {
 			return fmt.Errorf("key %q: %w", e.key(), err)

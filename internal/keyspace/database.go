@@ -15,8 +15,8 @@ type Database struct {
 // shard is guarded by its stripe's mutex, but for lock-free reads of the table.
 type shard struct {
 	table    dict.Shared[entry]
-	tally    tally // of the entries and the overhead
-	overhead int   // the bytes of table and index, as last counted
+	tally    tally    // of the entries and the overhead
+	overhead overhead // as last counted
 	index    expire.Index
 	capture  *capture // set while a snapshot has keys to visit here
 	_        [64]byte
@@ -50,9 +50,8 @@ func (sh *shard) exchange(other *shard) {
 
 // recount brings the count of a shard's table and index up to date, and returns the change.
 func (sh *shard) recount(c *settings) tally {
-	overhead := sh.table.HeapSize() + sh.index.HeapSize()
-	change := c.weighOverhead(overhead - sh.overhead)
-	sh.overhead = overhead
+	change := c.weighOverhead(sh.measure()).minus(c.weighOverhead(sh.overhead))
+	sh.overhead = sh.measure()
 	sh.tally.add(change)
 	return change
 }

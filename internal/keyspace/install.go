@@ -52,9 +52,10 @@ func (op *Op) growthOverflows() bool {
 	if growth == 0 || !op.Capped() {
 		return false
 	}
-	pending := op.pending()
+	s, pending := op.store, op.pending()
 	pending.add(op.reserved)
-	return int64(growth) > op.store.room(op.store.settings, pending)
+	need := s.settings.weighOverhead(overhead{table: growth})
+	return need.bytes > s.room(s.settings, pending) || s.fixed.bytes.Load()+need.fixedBytes > s.settings.maxBytes
 }
 
 // resized follows an insertion or a removal.
@@ -68,7 +69,7 @@ func (op *Op) resized() {
 
 // recount counts a shard's table and index again, and leaves the rest of a rehash to the sweeper.
 func (op *Op) recount(sh *shard, stripe int) {
-	if sh.overhead != sh.table.HeapSize()+sh.index.HeapSize() {
+	if sh.overhead != sh.measure() {
 		op.delta.add(sh.recount(op.store.settings))
 		op.store.scheduleSweep(stripe, sh.index.Next())
 		if sh.table.Rehashing() {

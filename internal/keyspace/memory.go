@@ -7,9 +7,15 @@ import (
 	"github.com/redkit/redkit/internal/str"
 )
 
-// newKeySlack covers what a new key can add to a table and an index that do not
-// grow: an overflow bucket, or the smallest of each.
-const newKeySlack = 448
+const (
+	// newKeySlack covers what a new key can add to a table and an index that do
+	// not grow: an overflow bucket, or the smallest of each.
+	newKeySlack = 448
+
+	// An expiry index takes about this much, and this fraction of its table.
+	smallestIndex = 256
+	tablePerIndex = 6
+)
 
 // tally is an amount of keys, or a change in it.
 type tally struct {
@@ -74,8 +80,21 @@ func (c *settings) weigh(e *entry) tally {
 	return c.weighKey(e.size(), e.state(), e.deadline.Load())
 }
 
-// weighOverhead counts tables as fixed if any key may be, as evicting the others would not free them.
-func (c *settings) weighOverhead(bytes int) tally { return weight(bytes, 0, c.mixed) }
+// overhead is the bytes of a shard's table and expiry index.
+type overhead struct{ table, index int }
+
+func (sh *shard) measure() overhead { return overhead{sh.table.HeapSize(), sh.index.HeapSize()} }
+
+// weighOverhead counts tables as fixed if any key may be, as evicting the others
+// would not free them. It also keeps room for an index that is yet to come,
+// because a full store must not refuse to give a key a deadline.
+func (c *settings) weighOverhead(o overhead) tally {
+	t := tally{bytes: int64(o.table + o.index)}
+	if c.mixed && o.table > 0 {
+		t.fixedBytes = int64(o.table + max(o.index, smallestIndex+o.table/tablePerIndex))
+	}
+	return t
+}
 
 // count adds to the counts that Stats and eviction read. The caller holds st.
 func (s *Store) count(st *stripe, delta tally, expired, evicted int64) {
