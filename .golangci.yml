@@ -57,6 +57,11 @@ linters:
       disable:
         - float-compare # scores are exact
         - require-error # a table of cases goes on after one fails
+  exclusions:
+    rules:
+      - path: example_test\.go # examples close as a user's code does
+        linters: [errcheck]
+        source: defer .*\.Close\(\)
 
 formatters:
   enable:
