@@ -21,7 +21,7 @@ var rows = []string{
 	"server lua cache queue remote replication",
 	".",
 	"internal/durable internal/rig",
-	"internal/dispatch internal/history",
+	"internal/dispatch internal/history internal/pubsub",
 	"command",
 	"internal/codec internal/pubsub",
 	"internal/keyspace",
