@@ -3,6 +3,7 @@ module github.com/redkit/redkit/compat
 go 1.26.0
 
 require (
+	github.com/anishathalye/porcupine v1.3.1
 	github.com/redkit/redkit v0.0.0
 	github.com/stretchr/testify v1.12.1
 )
