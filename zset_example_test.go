@@ -8,7 +8,7 @@ import (
 
 func Example_leaderboard() {
 	db, _ := redkit.Open(redkit.Options{})
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	_, _ = db.ZAdd("board", redkit.Z{Member: "ada", Score: 30}, redkit.Z{Member: "bob", Score: 10}, redkit.Z{Member: "cy", Score: 20})
 	_, _ = db.ZIncrBy("board", "bob", 15)
@@ -24,7 +24,7 @@ func Example_leaderboard() {
 
 func ExampleZCombineOptions() {
 	db, _ := redkit.Open(redkit.Options{})
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	_, _ = db.ZAdd("today", redkit.Z{Member: "go", Score: 4})
 	_, _ = db.ZAdd("yesterday", redkit.Z{Member: "go", Score: 2}, redkit.Z{Member: "c", Score: 6})

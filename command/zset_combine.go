@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -159,6 +160,7 @@ type zsource struct {
 	plain  *set.Set
 	size   int
 	weight float64
+	scores map[string]float64 // set by prepare
 }
 
 func zsources(op *keyspace.Op, keys []string, options ZCombineOptions) ([]zsource, error) {
@@ -203,12 +205,26 @@ func (s *zsource) all(yield func(member string, score float64) bool) {
 	}
 }
 
+// prepare readies a source for this many searches. Each search of a packed set
+// is a pass over it, so for many it pays to make one pass into a table.
+func (s *zsource) prepare(searches int) {
+	const many = 24
+	if searches < many || s.size < many || s.sorted == nil || s.sorted.Encoding() != zset.Ziplist {
+		return
+	}
+	s.scores = make(map[string]float64, s.size)
+	maps.Insert(s.scores, s.sorted.All())
+}
+
 // score returns a member's weighted score, which may be NaN. The source is not empty.
 func (s *zsource) score(member string) (float64, bool) {
 	if s.plain != nil {
 		return s.weight, s.plain.Contains(member)
 	}
-	score, ok := s.sorted.Score(member)
+	score, ok := s.scores[member]
+	if s.scores == nil {
+		score, ok = s.sorted.Score(member)
+	}
 	return s.weigh(score), ok
 }
 
@@ -268,6 +284,9 @@ func zinter(sources []zsource, aggregate ZAggregate) (members []Z) {
 
 func zintersect(sources []zsource, aggregate ZAggregate, yield func(Z) bool) {
 	zsmallestFirst(sources)
+	for i := 1; i < len(sources); i++ {
+		sources[i].prepare(sources[0].size)
+	}
 	sources[0].all(func(member string, total float64) bool {
 		for i := 1; i < len(sources); i++ {
 			score, ok := sources[i].score(member)
@@ -288,6 +307,7 @@ func zdiff(sources []zsource, _ ZAggregate) (members []Z) {
 	gathered := map[string]bool{}
 	for _, s := range sources[1:] {
 		if s.size > sources[0].size/small {
+			s.prepare(sources[0].size)
 			searched = append(searched, s)
 			continue
 		}

@@ -202,9 +202,24 @@ func TestZCombine(t *testing.T) {
 		assert.Empty(t, zmust(f.ZInter("x", "missing")))
 		assert.Equal(t, []Z{zof("a", 1)}, zmust(f.ZDiff("x", "y", "missing")))
 		assert.Equal(t, 8, zmust(f.ZDiffStore("many", "many", "one")))
+		zmust(f.ZAdd("fifty", zcounting(50)...))
+		zmust(f.ZAdd("rest", zcounting(90)[49:]...))
+		assert.Equal(t, []Z{zof("m49", 98)}, zmust(f.ZInter("fifty", "rest")))
+		assert.Equal(t, zcounting(49), zmust(f.ZDiff("fifty", "rest")))
 		assert.Equal(t, 2, zmust(f.ZInterCard(0, "x", "y")))
 		assert.Equal(t, 1, zmust(f.ZInterCard(1, "x", "y")))
 	})
+}
+
+func TestZCombinePlainSets(t *testing.T) {
+	f := newFixture(t)
+	zmust(f.SAdd("plain", "a", "7"))
+	zmust(f.ZAdd("few", zof("7", 5)))
+	zmust(f.ZAdd("more", zof("a", 2), zof("b", 2), zof("c", 2)))
+	assert.Equal(t, []Z{zof("a", 1), zof("7", 6)}, zmust(f.ZUnion("plain", "few")))
+	assert.Equal(t, []Z{zof("7", 8)}, zmust(f.ZInterWith(ZCombineOptions{Weights: []float64{3, 1}}, "plain", "few")))
+	assert.Equal(t, []Z{zof("a", 3)}, zmust(f.ZInter("plain", "more")))
+	assert.Equal(t, []Z{zof("7", 1)}, zmust(f.ZDiff("plain", "more")))
 }
 
 func TestZScanAndRandom(t *testing.T) {

@@ -126,7 +126,8 @@ func (m *model) step() {
 		score, member, ok := m.list.At(lo)
 		require.Equal(t, lo >= 0 && lo < len(m.want), ok)
 		if ok {
-			require.Equal(t, m.want[lo], entry{score, member})
+			got := entry{score, member}
+			require.Equal(t, m.want[lo], got)
 		}
 	case 7:
 		want := append([]entry(nil), m.want[from:to]...)

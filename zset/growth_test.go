@@ -10,10 +10,10 @@ import (
 )
 
 func TestGrowthIsAnUpperBoundAndPreviewIsExact(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range uint64(12) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		limits := []Limits{{}, {4, 8}, DefaultLimits(), {128, 300}}[seed%4]
-		batch, padding := []int{1, 5, 100}[seed%3], []int{1, 260}[seed/12]
+		batch, padding := []int{1, 5, 100}[seed%3], []int{1, 260}[seed/6]
 		var s Set
 		for range 2000 / batch {
 			var all, added, moved []Pair

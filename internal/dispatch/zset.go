@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"slices"
 
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/number"
@@ -80,7 +81,8 @@ func (f zaddFlags) run(c *Call) error {
 	case f.increment && rest > 2:
 		return ReplyError("ERR INCR option supports a single increment-element pair")
 	}
-	members := make([]command.Z, rest/2)
+	var few [4]command.Z // the usual call allocates nothing
+	members := slices.Grow(few[:0], rest/2)[:rest/2]
 	for i := range members {
 		score, err := c.Float(first + 2*i)
 		if err != nil {

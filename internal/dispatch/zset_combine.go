@@ -13,9 +13,9 @@ func init() {
 		Spec{Name: "zinter", Arity: -3, Flags: ReadOnly, FindKeys: inputs, Run: zcombine(zweighted, (*command.Reads).ZInterWith)},
 		Spec{Name: "zdiff", Arity: -3, Flags: ReadOnly, FindKeys: inputs, Run: zcombine(0, zdiff)},
 		Spec{Name: "zintercard", Arity: -3, Flags: ReadOnly, FindKeys: inputs, Run: zintercard},
-		Spec{Name: "zunionstore", Arity: -4, Flags: Write | DenyOOM, FindKeys: all, Run: zstore(zweighted, (*command.Commands).ZUnionStoreWith)},
-		Spec{Name: "zinterstore", Arity: -4, Flags: Write | DenyOOM, FindKeys: all, Run: zstore(zweighted, (*command.Commands).ZInterStoreWith)},
-		Spec{Name: "zdiffstore", Arity: -4, Flags: Write | DenyOOM, FindKeys: all, Run: zstore(0, zdiffstore)},
+		Spec{Name: "zunionstore", Arity: -4, Flags: Write | DenyOOM, Keys: FirstKey, FindKeys: all, Run: zstore(zweighted, (*command.Commands).ZUnionStoreWith)},
+		Spec{Name: "zinterstore", Arity: -4, Flags: Write | DenyOOM, Keys: FirstKey, FindKeys: all, Run: zstore(zweighted, (*command.Commands).ZInterStoreWith)},
+		Spec{Name: "zdiffstore", Arity: -4, Flags: Write | DenyOOM, Keys: FirstKey, FindKeys: all, Run: zstore(0, zdiffstore)},
 	)
 }
 

@@ -21,7 +21,13 @@ func init() {
 		generator{4, func(g *Gen) Command {
 			return cmd(g.Pick("ZRANK", "ZREVRANK"), g.Key(), g.Member()).with(g.Maybe(g.Keyword("WITHSCORE"))...).with(zstray(g)...)
 		}},
-		generator{2, func(g *Gen) Command { return cmd("ZSCAN", g.Key(), "0").with(g.ScanOptions()...).scanned(2, 2) }},
+		generator{1, func(g *Gen) Command {
+			return cmd("ZADD", zscanKey).with(g.Pairs(func(member string) (string, string) { return g.Between(-9, 9) + ".25", member })...)
+		}},
+		generator{2, func(g *Gen) Command {
+			key := g.Pick(zscanKey, zscanKey, zlexKey, "zset:never")
+			return cmd("ZSCAN", key, "0").with(g.ScanOptions()...).scanned(2, 2)
+		}},
 		generator{3, zrandmember},
 
 		generator{4, func(g *Gen) Command {
@@ -63,6 +69,9 @@ func init() {
 
 // zlexKey has only equal scores. On any other set, a range of members has no one right answer.
 const zlexKey = "zset:lex"
+
+// zscanKey has only short scores. Redis's ZSCAN spells others differently in each encoding, as 1e+17 or in full.
+const zscanKey = "zset:scan"
 
 // zpairs keeps a large batch valid, which one bad score in hundreds would spoil.
 func zpairs(g *Gen) []string {
