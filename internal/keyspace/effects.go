@@ -127,6 +127,8 @@ func emptied[T any](buffer []T) []T {
 	return buffer[:0]
 }
 
+func (e *Effects) isEmpty() bool { return len(e.commands)+len(e.changes)+len(e.broken) == 0 }
+
 func (e *Effects) reset() {
 	e.args, e.commands = emptied(e.args), emptied(e.commands)
 	e.changes, e.broken = emptied(e.changes), emptied(e.broken)

@@ -20,9 +20,11 @@ func (op *Op) install(e *entry) {
 	op.prepare()
 	c, sh, old := op.store.settings, op.shard, op.entry
 	if op.undoing() {
-		op.txn.undo = append(op.txn.undo, undo{db: op.db, before: old, after: e})
+		op.txn.addStep(op.db, old, e)
 	}
-	op.charge(sh, c.weigh(e).minus(c.weigh(old)))
+	if !weighAlike(old, e) {
+		op.charge(sh, c.weigh(e).minus(c.weigh(old)))
+	}
 	op.entry = e
 	if old != nil {
 		op.store.orphan(old)
@@ -41,6 +43,12 @@ func (op *Op) install(e *entry) {
 		sh.table.Replace(op.hash, old, e)
 	}
 	op.schedule(e.deadline.Load())
+}
+
+// weighAlike spots the commonest replacement that changes no count: one inline text for another of its length.
+func weighAlike(a, b *entry) bool {
+	return a != nil && b != nil && !a.state().is(boxed) && !(a.state() ^ b.state()).is(boxed|immune|textMask) &&
+		(a.deadline.Load() == expire.None) == (b.deadline.Load() == expire.None)
 }
 
 // holdsTables reports whether tables keep their size for now, so that a rollback leaves the memory count as it was.
@@ -108,7 +116,7 @@ func (op *Op) setDeadline(deadline int64) {
 	}
 	op.prepare()
 	if op.undoing() {
-		op.txn.undo = append(op.txn.undo, undo{db: op.db, before: e, after: e, deadline: previous})
+		op.txn.addStep(op.db, e, e).deadline = previous
 	}
 	e.deadline.Store(deadline)
 	if previous == expire.None || deadline == expire.None {

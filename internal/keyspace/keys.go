@@ -216,7 +216,7 @@ func (op *Op) Undoing(key string) bool {
 // a command's arguments may be views of a buffer.
 func (op *Op) Undo(key string, restore func()) {
 	e := op.seek(key)
-	op.txn.undo = append(op.txn.undo, undo{db: op.db, before: e, after: e, restore: restore})
+	op.txn.addStep(op.db, e, e).restore = restore
 }
 
 // Put stores a record at its key, in place of anything there. The store takes

@@ -106,9 +106,12 @@ func (t *txn) newOp(db *Database) Op {
 // has added stays reserved; what it has freed is not offered to others until it commits.
 func (t *txn) absorb(op *Op) {
 	op.countEdits()
-	t.delta.add(op.delta)
 	t.expired += op.expired
 	t.evicted += op.evicted
+	if op.delta.isZero() && op.reserved.isZero() {
+		return
+	}
+	t.delta.add(op.delta)
 	t.claimed.add(op.reserved)
 	t.claim(max(0, t.delta.fixedBytes), max(0, t.delta.fixedKeys))
 }
@@ -159,7 +162,10 @@ func (t *txn) commit() receipt {
 		t.keep()
 	}
 	t.count() // first, as a subscriber may look at Stats, which takes no lock
-	r := s.publish(&t.effects)
+	var r receipt
+	if !t.effects.isEmpty() {
+		r = s.publish(&t.effects)
+	}
 	if len(t.ready) > 0 {
 		t.serveWaiters()
 		t.count()
@@ -182,10 +188,11 @@ func (t *txn) commit() receipt {
 
 // count adds what the transaction has changed so far to the store's counts.
 func (t *txn) count() {
-	s := t.store
-	if t.held != 0 {
-		s.count(&s.stripes[bits.TrailingZeros64(t.held)], t.delta, t.expired, t.evicted)
+	if t.delta.isZero() && t.expired|t.evicted == 0 {
+		return
 	}
+	s := t.store
+	s.count(&s.stripes[bits.TrailingZeros64(t.held)], t.delta, t.expired, t.evicted)
 	t.claim(t.delta.fixedBytes, t.delta.fixedKeys)
 	t.delta, t.claimed, t.expired, t.evicted = tally{}, tally{}, 0, 0
 }
@@ -200,7 +207,9 @@ func (t *txn) release() {
 	}
 	s.frozen.Store(expire.None)
 	t.wrote = false
-	t.written, t.ready = emptied(t.written), emptied(t.ready)
+	if len(t.written)+len(t.ready) > 0 {
+		t.written, t.ready = emptied(t.written), emptied(t.ready)
+	}
 	s.wide.Unlock()
 }
 

@@ -17,6 +17,14 @@ type undo struct {
 	outside       bool
 }
 
+// addStep appends a step. It fills it in place, as copying one costs more than the rest of the append.
+func (t *txn) addStep(db *Database, before, after *entry) *undo {
+	t.undo = append(t.undo, undo{})
+	u := &t.undo[len(t.undo)-1]
+	u.db, u.before, u.after = db, before, after
+	return u
+}
+
 // subject returns an entry with the key that the step is about.
 func (u *undo) subject() *entry {
 	if u.after != nil {
@@ -30,7 +38,8 @@ func (t *txn) keep() {
 	t.undoing = false
 	t.schedule()
 	op := t.newOp(nil)
-	for _, u := range t.undo {
+	for i := range t.undo {
+		u := &t.undo[i]
 		if u.before == u.after {
 			continue
 		}
@@ -79,7 +88,7 @@ func (t *txn) rollBack() {
 	op.tidy(untidy)
 	t.absorb(&op)
 	t.effects.reset()
-	t.undo, t.written, t.ready = emptied(t.undo), t.written[:0], emptied(t.ready)
+	t.undo, t.written, t.ready = emptied(t.undo), emptied(t.written), emptied(t.ready)
 	t.expired = 0
 }
 
