@@ -13,8 +13,8 @@ import (
 // RestoreOptions are the flags of RestoreWith.
 type RestoreOptions = command.RestoreOptions
 
-// UnsupportedError, for errors.As, names data that Redis has and redkit has not: its
-// Type, such as "stream", and its Key and DB. It wraps errors.ErrUnsupported.
+// UnsupportedError names data that Redis has and redkit has not: its Type, such as
+// "stream", and its Key and DB. Find it with errors.As. It wraps errors.ErrUnsupported.
 type UnsupportedError = persist.UnsupportedError
 
 // The causes of errors from snapshots and from Restore, for errors.Is.

@@ -59,7 +59,7 @@ func LoadFile(ctx context.Context, h keyspace.Handle, path string, options LoadO
 	if err != nil {
 		return failure("load", err)
 	}
-	defer f.Close()
+	defer f.Close() //nolint:errcheck // It is only read.
 	stage, rest, err := Stage(ctx, h, f, options)
 	if err != nil {
 		return err

@@ -78,7 +78,7 @@ func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) (err
 
 // interruptible stops reading once the context has ended or the store is closed.
 type interruptible struct {
-	ctx   context.Context
+	ctx   context.Context //nolint:containedctx // Read cannot take one.
 	store *keyspace.Store
 	r     io.Reader
 }

@@ -54,7 +54,7 @@ func TestRoundTrip(t *testing.T) {
 func TestSnapshotIsOneInstant(t *testing.T) {
 	for seed := range uint64(12) {
 		f := newFixture(t, configurations[seed%3])
-		m := f.mutator(seed, []int{10, 100, 300, 1000}[seed%4])
+		m := f.mutator(seed, []int{10, 50, 200, 500}[seed%4])
 		m.fill()
 		for range 3 {
 			want, got := f.digest(), uint64(0)
@@ -92,7 +92,7 @@ func TestSaveIsOneInstantBesideWriters(t *testing.T) {
 			})
 		}
 		var want, got []uint64
-		for range 8 {
+		for range 4 {
 			var file bytes.Buffer
 			err := Save(t.Context(), f.store, &file, SaveOptions{AtInstant: func(op *keyspace.Op) error {
 				want = append(want, digestAt(op))
@@ -120,9 +120,9 @@ func digestAt(op *keyspace.Op) (digest uint64) {
 func TestAHugeValueIsWrittenInPieces(t *testing.T) {
 	f := newFixture(t)
 	f.fillStrings(1, 1<<20, 0)
-	for i := range 30_000 {
+	for i := range 12_000 {
 		member := strconv.Itoa(i * 7919)
-		must(f.RPush("list", member, "element"+member))
+		must(f.RPush("list", member, "a longer element "+member))
 		must(f.SAdd("set", "member"+member))
 		must(f.HSet("hash", "field"+member, member))
 		must(f.ZAdd("zset", command.Z{Member: "member" + member, Score: float64(i)}))

@@ -9,6 +9,9 @@ import (
 // Check verifies the store's invariants and counts, with every lock held. O(n).
 func (s *Store) Check() error {
 	return s.exclusively(context.Background(), "Check", func(*Op) error {
+		if !s.snapshotting.Load() && s.retained.Load() != 0 {
+			return fmt.Errorf("%d bytes count as retained, with no snapshot", s.retained.Load())
+		}
 		var total tally
 		for _, db := range *s.databases.Load() {
 			for i := range db.shards {
@@ -51,6 +54,8 @@ func (s *Store) checkEntry(sh *shard, e *entry) error {
 	switch v := e.value(); {
 	case e.state().is(writing | draft):
 		return errors.New("a write has left its mark")
+	case e.state().is(pinned|orphaned) && !s.snapshotting.Load():
+		return errors.New("a snapshot has left its mark")
 	case !sh.index.Covers(s.hash(e.key()), e.deadline.Load()):
 		return errors.New("the expiry index does not cover it")
 	case typeOf(v) != TypeString && v.Len() == 0:

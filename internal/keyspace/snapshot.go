@@ -33,8 +33,8 @@ type Snapshot struct {
 
 	store   *Store
 	evictor *evict.Evictor[keyID]
-	usage   bool // eviction is on, so records say how keys were used
-	ctx     context.Context
+	usage   bool            // eviction is on, so records say how keys were used
+	ctx     context.Context //nolint:containedctx // It is the snapshot's lifetime.
 	stop    context.CancelCauseFunc
 	ended   chan struct{}
 	writing atomic.Int32
