@@ -60,6 +60,7 @@ func selectIn(h keyspace.Handle, number int) (keyspace.Handle, error) {
 // be quick. The context covers the wait for that turn. Inside fn use tx: a call
 // on the DB gives ErrInTransaction. Do not wait there for another goroutine that uses the DB.
 //
+// Replaced values are kept until the end, on top of MaxMemory.
 // Eviction waits for the commit, so a transaction may add at most MaxMemory
 // bytes and MaxKeys keys. Past that, its commands fail with ErrOutOfMemory.
 func (db *DB) Update(ctx context.Context, fn func(tx *Tx) error) error {

@@ -106,7 +106,8 @@ func ExampleDB_Subscribe() {
 
 	sub, err := db.Subscribe("news")
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		return
 	}
 	defer sub.Close()
 
@@ -129,7 +130,8 @@ func ExampleDB_Events() {
 	ctx := context.Background()
 	feed, err := db.Events(ctx, redkit.EventOptions{Match: "session:*", Reasons: redkit.ReasonExpired | redkit.ReasonEvicted})
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		return
 	}
 	defer feed.Close()
 

@@ -183,7 +183,7 @@ func (s *Store) giveUp(w *waiter, cause error) outcome {
 // serveWaiters runs after the transaction's own effects are published. Serving one key can make another ready.
 func (t *txn) serveWaiters() {
 	op := new(Op)
-	for i := 0; i < len(t.ready); i++ {
+	for i := 0; i < len(t.ready); i++ { //nolint:intrange // the slice grows meanwhile
 		at := t.ready[i]
 		var unserved map[*waiter]bool
 		for {
