@@ -47,13 +47,14 @@ func (e *Evictor[K]) reuse(u, stamp Usage, hash uint64, resident bool) standing 
 	return cold(count + 1)
 }
 
-// wouldSurvive reports whether a hot key like this one lies within the edge.
+// wouldSurvive reports whether a hot key like this one lies within the edge, or could replace a dead one.
 func (e *Evictor[K]) wouldSurvive(s standing, age int) bool {
-	// The keys of a loop look dead between laps, and are then nearly as old as those that return.
-	if margin := age + age/2; margin > int(e.deadAge.Load()) {
-		return float64(margin) < e.edge.Load()
+	if staleness(s, age, noDeadAge) < e.edge.Load() {
+		return true
 	}
-	return staleness(s, age, noDeadAge) < e.edge.Load()
+	// The margin is for loops, whose keys look dead between laps and are then nearly as old as those that return.
+	deadAge := int(e.deadAge.Load())
+	return deadAge != noDeadAge && age+age/2 < deadAge
 }
 
 // admitAdaptive returns the first Usage of a key that arrives at stamp.

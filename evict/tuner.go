@@ -15,13 +15,10 @@ const (
 
 	edgeShare  = 0.125 // of hot keys are staler than the edge
 	elderShare = 0.25  // of hot keys are elders
-	// The steps by which one probed key moves a quantile and a share.
-	quantileStep = 0.05
-	shareStep    = 0.02
 
-	// The tuner forgets its evidence by a factor of e in a turnover, though in no fewer
+	// The tuner forgets its evidence by a factor of e in two turnovers, though in no fewer
 	// than minMemory admissions, and again for each eventMemory hits that it sees.
-	minMemory   = 192
+	minMemory   = 768
 	eventMemory = 400
 	// confidence is how many standard deviations of evidence it takes to move the window.
 	confidence = 1.5
@@ -58,13 +55,15 @@ type tuner struct {
 	elderHits atomic.Uint32
 	arrivals  atomic.Uint32 // of cold keys
 
+	evicting atomic.Bool
+
 	estimates // guarded by the clock's mutex
 }
 
 type estimates struct {
 	// Kept by probes.
-	edge, elderAge    float64
-	hotShare, overdue float64
+	edge, elderAge    quantile
+	hotShare, overdue share
 
 	// Fading sums.
 	earned      [maxWindow + 1]float64
@@ -88,7 +87,9 @@ func (e *Evictor[K]) resetTuner() {
 	t.lateHits.Store(0)
 	t.elderHits.Store(0)
 	t.arrivals.Store(0)
-	t.estimates = estimates{edge: ticksPerTurnover, elderAge: ticksPerTurnover, hotShare: 1, patience: minPatience, settled: math.Inf(1)}
+	t.evicting.Store(false)
+	turnover := quantile{level: ticksPerTurnover}
+	t.estimates = estimates{edge: turnover, elderAge: turnover, hotShare: 1, patience: minPatience, settled: math.Inf(1)}
 	e.publishTuning(noDeadAge)
 }
 
@@ -103,9 +104,9 @@ func (e *Evictor[K]) observe(s standing, age int, hash uint64, resident bool) {
 	if s.hot() && resident && exactAge(age, hash) >= elderAge {
 		t.elderHits.Add(1)
 	}
-	// A key that started hot because there was room tells as much as a cold one.
-	unproven := !s.hot() || s.count() == 1
-	if unproven && age <= maxWindow && (resident || float64(age) < 1.5*elderAge) {
+	// While the store fills, all keys start hot, and their first hits tell the same story.
+	unproven := !s.hot() || s.count() == 1 && !t.evicting.Load()
+	if unproven && age <= maxWindow && (resident || float64(age) < elderAge) {
 		t.coldHits[age].Add(1)
 	} else if !resident {
 		t.lateHits.Add(1)
@@ -125,36 +126,20 @@ func (e *Evictor[K]) probe(p *partition[K], keys Keys[K], victim K, r *ranker) {
 	}
 	defer e.mu.Unlock()
 	t, buffer := e.tuner, e.sample(keys, 1)
+	t.evicting.Store(true)
 	for _, c := range *buffer {
 		if c.Key == victim {
 			continue
 		}
 		s, age := standingOf(c.Usage), r.age(c.Usage, r.stamp)
-		trackShare(&t.hotShare, s.hot())
-		trackShare(&t.overdue, !s.hot() && age > r.window+2)
+		t.hotShare.add(s.hot())
+		t.overdue.add(!s.hot() && age > r.window+2)
 		if s.hot() {
-			trackQuantile(&t.edge, staleness(s, age, r.deadAge), edgeShare)
-			trackQuantile(&t.elderAge, exactAge(age, c.Hash), elderShare)
+			t.edge.add(staleness(s, age, noDeadAge), edgeShare)
+			t.elderAge.add(exactAge(age, c.Hash), elderShare)
 		}
 	}
 	e.samples.Put(buffer)
-}
-
-// trackShare moves share toward the fraction of calls in which counted is true.
-func trackShare(share *float64, counted bool) {
-	*share = max(*share*(1-shareStep), 1e-9) // smaller numbers end as denormals, which are slow
-	if counted {
-		*share += shareStep
-	}
-}
-
-// trackQuantile moves level toward the one that the given share of values exceed.
-func trackQuantile(level *float64, value, share float64) {
-	if value >= *level {
-		*level *= 1 + quantileStep*(1-share)
-	} else {
-		*level = max(*level*(1-quantileStep*share), 1.0/64)
-	}
 }
 
 // tune takes in the events of the last so many admissions, and sets the window.
@@ -167,14 +152,14 @@ func (e *Evictor[K]) tune(admissions int) {
 		coldHits[age] = drain(&t.coldHits[age])
 		events += coldHits[age]
 	}
-	keep := math.Exp(-float64(admissions)/max(total, minMemory) - events/eventMemory)
+	keep := math.Exp(-float64(admissions)/max(2*total, minMemory) - events/eventMemory)
 	for age, hits := range coldHits {
 		t.earned[age] = fade(t.earned[age], keep) + hits
 	}
 	t.arrived = fade(t.arrived, keep) + drain(&t.arrivals)
 	t.late = fade(t.late, keep) + lateHits
 	t.elderEarned = fade(t.elderEarned, keep) + elderHits
-	elders := min(total, watchedKeys) * max(t.hotShare, 0.05) * elderShare
+	elders := min(total, watchedKeys) * max(float64(t.hotShare), 0.05) * elderShare
 	elderTicks := elders * float64(admissions) / float64(e.period())
 	t.elderTicks = t.elderTicks*keep + elderTicks
 	if t.drought += elderTicks; elderHits > 0 {
@@ -183,8 +168,8 @@ func (e *Evictor[K]) tune(admissions int) {
 
 	t.moveWindow(t.bestWindow(), float64(admissions)/total)
 	deadAge := noDeadAge
-	if min((t.elderEarned+2)/t.elderTicks, 2/t.drought)*t.elderAge < deadHits {
-		deadAge = int(t.elderAge)
+	if min((t.elderEarned+2)/t.elderTicks, 2/t.drought)*t.elderAge.level < deadHits {
+		deadAge = int(t.elderAge.level)
 	}
 	e.publishTuning(deadAge)
 }
@@ -256,8 +241,8 @@ func (e *Evictor[K]) publishTuning(deadAge int) {
 	e.window.Store(int32(t.window + t.window/6))
 	e.deadAge.Store(int32(deadAge))
 	e.vacant.Store(t.overdue > vacantShare)
-	e.edge.Store(t.edge)
-	e.elderAge.Store(t.elderAge)
+	e.edge.Store(t.edge.level)
+	e.elderAge.Store(t.elderAge.level)
 	reserved := (int(e.total.Load())/len(e.parts) + keysPerReserved/2) / keysPerReserved
 	if len(e.parts) == 1 {
 		reserved = max(reserved, 1) // there is no other partition to give up a key instead
