@@ -1,0 +1,117 @@
+package evict
+
+import (
+	"container/list"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// A workload returns the ith key of a trace for a store of n keys.
+type workload func(r *rand.Rand, i, n int) int
+
+// zipf picks among 20n keys with an exponent of one.
+func zipf(r *rand.Rand, _, n int) int { return int(math.Pow(float64(20*n), r.Float64())) }
+
+func loop(_ *rand.Rand, i, n int) int { return i % (n * 3 / 2) }
+
+// recency reads keys that were made lately, and never returns to older ones.
+func recency(r *rand.Rand, i, n int) int { return i/4 + r.IntN(n*3/4) }
+
+func scans(r *rand.Rand, i, n int) int {
+	if i/(2*n)%3 == 2 {
+		return 20*n + i
+	}
+	return zipf(r, i, n)
+}
+
+func shifts(r *rand.Rand, i, n int) int {
+	if i/(15*n)%2 == 1 {
+		return loop(r, i, n)
+	}
+	return 2*n + recency(r, i, n)
+}
+
+func (w workload) trace(n, length int) []int {
+	r, trace := rand.New(rand.NewPCG(1, 2)), make([]int, length)
+	for i := range trace {
+		trace[i] = w(r, i, n)
+	}
+	return trace
+}
+
+func exactLRU(trace []int, limit int) float64 {
+	order, elements, hits := list.New(), map[int]*list.Element{}, 0
+	for _, key := range trace {
+		if element, ok := elements[key]; ok {
+			order.MoveToFront(element)
+			hits++
+			continue
+		}
+		if elements[key] = order.PushFront(key); order.Len() > limit {
+			oldest, _ := order.Remove(order.Back()).(int)
+			delete(elements, oldest)
+		}
+	}
+	return 100 * float64(hits) / float64(len(trace))
+}
+
+func TestHitRatio(t *testing.T) {
+	workloads := []struct {
+		name string
+		keys workload
+		gain float64 // the least points by which the adaptive policy beats exact LRU
+	}{
+		{"zipf", zipf, 4}, {"loop", loop, 60}, {"recency", recency, -1}, {"scans", scans, 3}, {"shifts", shifts, 10},
+	}
+	for _, w := range workloads {
+		for _, size := range []struct{ keys, partitions int }{{100, 64}, {1000, 64}, {500, 1}} {
+			t.Run(fmt.Sprint(w.name, size), func(t *testing.T) {
+				t.Parallel()
+				trace := w.keys.trace(size.keys, max(60*size.keys, 12_000))
+				exact := exactLRU(trace, size.keys)
+				assert.Greater(t, newHost(AllKeysLRU, size.partitions, size.keys).hitRatio(trace), exact-1)
+				assert.Greater(t, newHost(AllKeysAdaptive, size.partitions, size.keys).hitRatio(trace), exact+w.gain)
+			})
+		}
+	}
+}
+
+func TestLFUKeepsPopularKeys(t *testing.T) {
+	trace := workload(scans).trace(1000, 40_000)
+	assert.Greater(t, newHost(AllKeysLFU, 64, 1000).hitRatio(trace), exactLRU(trace, 1000)+2)
+}
+
+func TestLargeStoreEvictsCheaplyAndLocally(t *testing.T) {
+	const keys = 20_000
+	for _, policy := range []Policy{AllKeysLRU, AllKeysAdaptive} {
+		h, remote := newHost(policy, 64, keys), 0
+		for key := range 3 * keys {
+			if home := h.add(key, record{}); h.len > keys {
+				if h.Choose(home) != home {
+					remote++
+				}
+				h.evict(home)
+			}
+		}
+		assert.Less(t, h.sampled, (effort+1)*h.evictions, policy)
+		assert.Less(t, remote, h.evictions/5, policy)
+	}
+}
+
+func BenchmarkUse(b *testing.B) {
+	const keys = 10_000
+	for _, policy := range []Policy{AllKeysLRU, AllKeysLFU, AllKeysRandom, AllKeysAdaptive} {
+		for name, span := range map[string]int{"hits": keys, "misses": 20 * keys} {
+			b.Run(policy.String()+"/"+name, func(b *testing.B) {
+				h := newHost(policy, 64, keys)
+				for i := uint64(0); b.Loop(); i++ {
+					h.use(below(mix(i), span))
+				}
+			})
+		}
+	}
+}
