@@ -18,15 +18,15 @@ const modulePath = "github.com/redkit/redkit"
 // own. A name covers the folders beneath it, and "." is the root.
 var rows = []string{
 	"cmd examples",
-	"server lua cache queue remote replication",
+	"server lua cache queue remote replication internal/tour",
 	".",
 	"internal/durable internal/rig",
 	"internal/dispatch internal/history internal/pubsub",
 	"command",
-	"internal/codec internal/pubsub",
+	"internal/codec internal/describe internal/pubsub",
 	"internal/keyspace",
 	"internal/hash internal/set internal/str internal/keyed",
-	"zset quicklist stream persist",
+	"zset quicklist stream persist layout",
 	"sds intset lzf ziplist dict skiplist expire evict bloom hyperloglog slot resp",
 	"internal/alloc internal/clock internal/glob internal/goroutine internal/heaptest internal/lock internal/number internal/thin internal/view",
 }

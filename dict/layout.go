@@ -40,6 +40,23 @@ func (a *array[E]) layout() []Chain[E] {
 	return chains
 }
 
+// MapLayout returns a layout of the same shape, with f applied to each element. O(n).
+func MapLayout[A, B any](l Layout[A], f func(A) B) Layout[B] {
+	convert := func(chains []Chain[A]) (out []Chain[B]) {
+		for _, chain := range chains {
+			buckets := make(Chain[B], len(chain))
+			for i, bucket := range chain {
+				for _, e := range bucket {
+					buckets[i] = append(buckets[i], f(e))
+				}
+			}
+			out = append(out, buckets)
+		}
+		return out
+	}
+	return Layout[B]{Old: convert(l.Old), Next: convert(l.Next), Moved: l.Moved}
+}
+
 // Check verifies the invariants. O(n).
 func (t *Table[E]) Check() error {
 	elements, heap := 0, 0

@@ -25,7 +25,6 @@ func (s *Set) Layout() Layout {
 	}
 	order, table := s.large.order.Layout(), s.large.table.Layout()
 	members := func(records []*record) []string { return mapSlice(records, (*record).member) }
-	chain := func(c dict.Chain[*record]) dict.Chain[string] { return mapSlice(c, members) }
 	node := func(n skiplist.NodeLayout[*record]) skiplist.NodeLayout[string] {
 		return skiplist.NodeLayout[string]{Scores: n.Scores, Members: members(n.Members), Spans: n.Spans}
 	}
@@ -33,8 +32,19 @@ func (s *Set) Layout() Layout {
 	return Layout{
 		Encoding: Skiplist,
 		Skiplist: skiplist.Layout[string]{Width: order.Width, Levels: mapSlice(order.Levels, level)},
-		Dict:     dict.Layout[string]{Old: mapSlice(table.Old, chain), Next: mapSlice(table.Next, chain), Moved: table.Moved},
+		Dict:     dict.MapLayout(table, (*record).member),
 	}
+}
+
+// Path returns the steps of the skiplist's search for a member, top level first.
+// It returns nil if the set is packed or lacks the member. O(n).
+func (s *Set) Path(member string) (steps []skiplist.Step) {
+	if s.large != nil {
+		if slot, _ := s.large.find(member); slot != nil {
+			steps, _ = s.large.order.Path((*slot).score, *slot)
+		}
+	}
+	return steps
 }
 
 func mapSlice[A, B any](from []A, f func(A) B) (to []B) {

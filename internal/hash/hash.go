@@ -9,6 +9,7 @@ import (
 	"iter"
 	"math/rand/v2"
 
+	"github.com/redkit/redkit/dict"
 	"github.com/redkit/redkit/internal/keyed"
 	"github.com/redkit/redkit/ziplist"
 )
@@ -135,3 +136,6 @@ func (h *Hash) ValueLen(field string) int {
 	value, _ := h.AppendValue(make([]byte, 0, 64), field)
 	return len(value)
 }
+
+// Table returns the shape of the dict of fields, or nil in the other encoding. O(n).
+func (h *Hash) Table() *dict.Layout[string] { return h.store.Table() }

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/redkit/redkit/dict"
 	"github.com/redkit/redkit/internal/keyed"
 	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/intset"
@@ -209,3 +210,6 @@ func (s *Set) Check() error {
 func (s *Set) AppendMembers(dst []string) []string {
 	return slices.AppendSeq(slices.Grow(dst, s.Len()), s.All())
 }
+
+// Table returns the shape of the dict of members, or nil in another encoding. O(n).
+func (s *Set) Table() *dict.Layout[string] { return s.store.Table() }

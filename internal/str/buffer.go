@@ -53,6 +53,9 @@ func (b *Buffer) Len() int { return b.bytes.Len() }
 // HeapSize returns the heap bytes of the content and its spare room.
 func (b *Buffer) HeapSize() int { return b.bytes.HeapSize() }
 
+// Layout describes the sds.
+func (b *Buffer) Layout() sds.Layout { return b.bytes.Layout() }
+
 // Clone returns an independent copy with the same spare room, so that it grows as b would.
 func (b *Buffer) Clone() *Buffer { return NewBuffer(b.Peek(), b.bytes.Cap()) }
 
