@@ -50,6 +50,15 @@ type hand struct {
 	database int // an index into Store.databases
 	cursor   uint64
 	entries  []*entry
+
+	found sighting // what Find saw last, which is nearly always the victim
+}
+
+// sighting is where a keyID led.
+type sighting struct {
+	db    *Database
+	entry *entry
+	hash  uint64
 }
 
 func (s *Store) handOf(stripe int, spare spared) *hand {
@@ -87,14 +96,10 @@ func (s *Store) recountPartitions() {
 
 func (h *hand) Len() int { return h.store.evictableKeys(h.stripe) }
 
-func (h *hand) candidate(db *Database, e *entry) (c evict.Candidate[keyID], ok bool) {
-	s, deadline := e.state(), e.deadline.Load()
-	if h.store.settings.isFixed(s, deadline) {
-		return c, false
-	}
-	hash := h.store.hash(e.keyIn(s))
-	id := idOf(db, hash)
-	return evict.Candidate[keyID]{Key: id, Hash: hash, Usage: s.usage(), Deadline: deadline}, !h.spare.has(id)
+func (h *hand) candidate(db *Database, e *entry, hash uint64) (c evict.Candidate[keyID], ok bool) {
+	s, deadline, id := e.state(), e.deadline.Load(), idOf(db, hash)
+	ok = !h.store.settings.isFixed(s, deadline) && !h.spare.has(id)
+	return evict.Candidate[keyID]{Key: id, Hash: hash, Usage: s.usage(), Deadline: deadline}, ok
 }
 
 // Sample goes on until it has a candidate, or has been all the way round.
@@ -107,8 +112,9 @@ func (h *hand) Sample(into []evict.Candidate[keyID]) []evict.Candidate[keyID] {
 			h.cursor = 0
 		} else {
 			h.entries, h.cursor = sh.table.Scan(h.entries[:0], h.cursor)
+			fetch(h.entries)
 			for _, e := range h.entries {
-				if c, ok := h.candidate(db, e); ok {
+				if c, ok := h.candidate(db, e, h.store.hash(e.key())); ok {
 					into = append(into, c)
 				}
 			}
@@ -121,22 +127,26 @@ func (h *hand) Sample(into []evict.Candidate[keyID]) []evict.Candidate[keyID] {
 	return into
 }
 
-func (h *hand) Find(id keyID) (c evict.Candidate[keyID], ok bool) {
-	if db, e := h.store.entryOf(id); e != nil {
-		return h.candidate(db, e)
+// fetch loads the entries in a loop so short that their cache misses overlap.
+func fetch(entries []*entry) {
+	for _, e := range entries {
+		e.state()
 	}
-	return c, false
 }
 
-func (s *Store) entryOf(id keyID) (*Database, *entry) {
-	db, _ := s.database(id.database())
-	slot := db.shards[stripeOf(uint64(id))].table.Find(uint64(id), func(e **entry) bool {
-		return idOf(db, s.hash((*e).key())) == id
-	})
-	if slot == nil {
-		return db, nil
+func (h *hand) Find(id keyID) (c evict.Candidate[keyID], ok bool) {
+	if h.found.db == nil || h.found.db.number != id.database() {
+		h.found.db, _ = h.store.database(id.database())
 	}
-	return db, *slot
+	f := &h.found
+	f.entry = f.db.shards[h.stripe].table.Load(uint64(id), func(e *entry) bool {
+		f.hash = h.store.hash(e.key())
+		return idOf(f.db, f.hash) == id
+	})
+	if f.entry == nil {
+		return c, false
+	}
+	return h.candidate(f.db, f.entry, f.hash)
 }
 
 // evictOne removes a key from a stripe that the op holds. Unless it must, it
@@ -151,10 +161,15 @@ func (op *Op) evictOne(stripe int, spare spared, must bool) bool {
 	} else {
 		id, ok = evictor.Offer(stripe, h, op.now)
 	}
-	if h.spare.many = nil; !ok {
+	if ok && (h.found.entry == nil || idOf(h.found.db, h.found.hash) != id) {
+		_, ok = h.Find(id)
+	}
+	victim := h.found
+	h.found.entry, h.spare.many = nil, nil
+	if !ok {
 		return false
 	}
-	op.moveToEntry(s.entryOf(id))
+	op.moveToHashed(victim.db, victim.entry, victim.hash)
 	if op.isDead(op.entry) {
 		op.expire()
 		return true
@@ -173,7 +188,7 @@ func (op *Op) evictAtHome(written keyID) {
 	s, home, key := op.store, stripeOf(op.hash), op.key
 	const most = 8 // a large value takes its room from every stripe
 	for range most {
-		if !s.over(s.settings, op.delta) || s.evictor.Load().Choose(home) != home || !op.evictOne(home, spared{one: written}, false) {
+		if s.fits(s.settings, op.delta.bytes, op.delta.keys) || s.evictor.Load().Choose(home) != home || !op.evictOne(home, spared{one: written}, false) {
 			break
 		}
 	}
@@ -185,7 +200,7 @@ func (op *Op) evictAtHome(written keyID) {
 // only when no other has a victim.
 func (s *Store) makeRoom(c *settings, home int, spare spared) (r receipt) {
 	var exhausted, busy uint64
-	for offers := 0; s.over(c, tally{}) && exhausted != math.MaxUint64; {
+	for offers := 0; s.over(c) && exhausted != math.MaxUint64; {
 		stripe, must := s.evictor.Load().Choose(home), offers >= evict.MaxOffers
 		idle := ^(exhausted | busy)
 		if must || idle&(1<<stripe) == 0 {
@@ -208,7 +223,7 @@ func (s *Store) makeRoom(c *settings, home int, spare spared) (r receipt) {
 		}
 		op := s.ownOp(stripe)
 		switch {
-		case !s.over(c, tally{}):
+		case !s.over(c):
 		case op.evictOne(stripe, spare, must):
 			offers, home = 0, (home+1)%stripes
 		case must:

@@ -18,12 +18,13 @@ func (op *Op) undoing() bool { return op.txn != nil && op.txn.undoing }
 // install puts e at the op's key. With nil it removes the key.
 func (op *Op) install(e *entry) {
 	op.prepare()
-	c, sh, old := op.store.settings, op.shard, op.entry
+	sh, old := op.shard, op.entry
 	if op.undoing() {
 		op.txn.addStep(op.db, old, e)
 	}
 	if !weighAlike(old, e) {
-		op.charge(sh, c.weigh(e).minus(c.weigh(old)))
+		op.chargeEntry(old, -1)
+		op.chargeEntry(e, +1)
 	}
 	op.entry = e
 	if old != nil {
@@ -63,7 +64,7 @@ func (op *Op) growthOverflows() bool {
 	s, pending := op.store, op.pending()
 	pending.add(op.reserved)
 	need := s.settings.weighOverhead(overhead{table: growth})
-	return need.bytes > s.room(s.settings, pending) || s.fixed.bytes.Load()+need.fixedBytes > s.settings.maxBytes
+	return need.bytes > s.room(s.settings)-pending.bytes || s.fixed.bytes.Load()+need.fixedBytes > s.settings.maxBytes
 }
 
 // resized follows an insertion or a removal.
@@ -120,8 +121,9 @@ func (op *Op) setDeadline(deadline int64) {
 	}
 	e.deadline.Store(deadline)
 	if previous == expire.None || deadline == expire.None {
-		c, size := op.store.settings, e.size()
-		op.charge(op.shard, c.weighKey(size, e.state(), deadline).minus(c.weighKey(size, e.state(), previous)))
+		size := e.size()
+		op.chargeKey(size, e.state(), previous, -1)
+		op.chargeKey(size, e.state(), deadline, +1)
 	}
 	op.schedule(deadline)
 }

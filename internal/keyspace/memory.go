@@ -57,19 +57,29 @@ func (c *settings) isFixed(s state, deadline int64) bool {
 	return s.is(immune) || c.volatile && deadline == expire.None
 }
 
-func weight(bytes, keys int, fixed bool) tally {
-	t := tally{bytes: int64(bytes), keys: int64(keys)}
+// addValue counts bytes of a value.
+func (t *tally) addValue(bytes int64, fixed bool) {
+	t.bytes += bytes
 	if fixed {
-		t.fixedBytes, t.fixedKeys = t.bytes, t.keys
+		t.fixedBytes += bytes
 	}
-	return t
 }
 
-func (c *settings) weighKey(size int, s state, deadline int64) tally {
-	t := weight(size, 1, c.isFixed(s, deadline))
-	if deadline != expire.None {
-		t.expiring = 1
+// addKey counts n keys of one size and class, where n is 1 or -1. It works in
+// place, as a tally is too wide for the compiler to keep in registers.
+func (t *tally) addKey(size int, fixed bool, deadline, n int64) {
+	t.addValue(n*int64(size), fixed)
+	t.keys += n
+	if fixed {
+		t.fixedKeys += n
 	}
+	if deadline != expire.None {
+		t.expiring += n
+	}
+}
+
+func (c *settings) weighKey(size int, s state, deadline int64) (t tally) {
+	t.addKey(size, c.isFixed(s, deadline), deadline, 1)
 	return t
 }
 
@@ -97,7 +107,7 @@ func (c *settings) weighOverhead(o overhead) tally {
 }
 
 // count adds to the counts that Stats and eviction read. The caller holds st.
-func (s *Store) count(st *stripe, delta tally, expired, evicted int64) {
+func (s *Store) count(st *stripe, delta *tally, expired, evicted int64) {
 	if s.settings.capped {
 		s.total.add(delta.bytes, delta.keys)
 	} else {
@@ -108,14 +118,17 @@ func (s *Store) count(st *stripe, delta tally, expired, evicted int64) {
 	addIfAny(&st.evicted, evicted)
 }
 
-// room returns the bytes left under the cap once pending is counted too.
-func (s *Store) room(c *settings, pending tally) int64 {
-	return c.maxBytes - (s.total.bytes.Load() + int64(s.evictor.Load().HeapSize()) + pending.bytes)
+// room returns the bytes left under the cap.
+func (s *Store) room(c *settings) int64 {
+	return c.maxBytes - s.total.bytes.Load() - int64(s.evictor.Load().HeapSize())
 }
 
-func (s *Store) over(c *settings, pending tally) bool {
-	return s.room(c, pending) < 0 || s.total.keys.Load()+pending.keys > c.maxKeys
+// fits reports whether the store is within its caps with this much more.
+func (s *Store) fits(c *settings, bytes, keys int64) bool {
+	return bytes <= s.room(c) && s.total.keys.Load()+keys <= c.maxKeys
 }
+
+func (s *Store) over(c *settings) bool { return !s.fits(c, 0, 0) }
 
 // pending returns the change that the op and its transaction have not yet counted.
 func (op *Op) pending() tally {
@@ -126,11 +139,16 @@ func (op *Op) pending() tally {
 	return pending
 }
 
-// charge records a change in a shard's contents.
-func (op *Op) charge(sh *shard, change tally) {
-	if !change.isZero() {
-		sh.tally.add(change)
-		op.delta.add(change)
+// chargeKey counts a key that comes to the op's shard or, with n of -1, leaves it.
+func (op *Op) chargeKey(size int, s state, deadline, n int64) {
+	fixed := op.store.settings.isFixed(s, deadline)
+	op.shard.tally.addKey(size, fixed, deadline, n)
+	op.delta.addKey(size, fixed, deadline, n)
+}
+
+func (op *Op) chargeEntry(e *entry, n int64) {
+	if e != nil {
+		op.chargeKey(e.size(), e.state(), e.deadline.Load(), n)
 	}
 }
 
@@ -158,6 +176,10 @@ func (op *Op) Reserve(key string, growth int) error {
 // admit checks that the op's key may take this size and deadline, and reserves the difference.
 func (op *Op) admit(size int, deadline int64) error {
 	s, c := op.store, op.store.settings
+	maxBytes := c.maxBytes - int64(s.evictor.Load().HeapSize())
+	if !c.mixed && op.txn == nil && int64(size)+newKeySlack <= maxBytes {
+		return nil // every other key can make way for this one
+	}
 	var st state
 	if op.entry != nil {
 		st = op.entry.state()
@@ -169,7 +191,6 @@ func (op *Op) admit(size int, deadline int64) error {
 	if growth.bytes <= 0 && growth.keys == 0 {
 		return nil
 	}
-	maxBytes := c.maxBytes - int64(s.evictor.Load().HeapSize())
 	if after.bytes+newKeySlack > maxBytes {
 		return ErrTooLarge
 	}
@@ -215,7 +236,10 @@ func (op *Op) track(v Value) {
 
 func (op *Op) countEdits() {
 	for _, e := range op.edits[:op.edited] {
-		op.charge(e.shard, weight(e.value.HeapSize()-e.size, 0, e.fixed))
+		if growth := int64(e.value.HeapSize() - e.size); growth != 0 {
+			e.shard.tally.addValue(growth, e.fixed)
+			op.delta.addValue(growth, e.fixed)
+		}
 	}
 	op.edited = 0
 }

@@ -204,10 +204,11 @@ func (op *Op) moveTo(key string) {
 }
 
 // moveToEntry moves the op to an entry of a stripe that it holds.
-func (op *Op) moveToEntry(db *Database, e *entry) {
-	op.db, op.key = db, e.key()
-	op.hash = op.store.hash(op.key)
-	op.shard, op.entry = &db.shards[stripeOf(op.hash)], e
+func (op *Op) moveToEntry(db *Database, e *entry) { op.moveToHashed(db, e, op.store.hash(e.key())) }
+
+func (op *Op) moveToHashed(db *Database, e *entry, hash uint64) {
+	op.db, op.key, op.hash = db, e.key(), hash
+	op.shard, op.entry = &db.shards[stripeOf(hash)], e
 }
 
 // Use moves a wide op to another database.
@@ -285,7 +286,7 @@ func (op *Op) closeNarrow() error {
 	}
 	r := op.settle(st)
 	st.mu.Unlock()
-	if grew && s.over(c, tally{}) {
+	if grew && s.over(c) {
 		r = r.later(s.makeRoom(c, home, spare))
 	}
 	if !op.write {
@@ -296,7 +297,7 @@ func (op *Op) closeNarrow() error {
 
 // settle counts and publishes what a narrow op, or the store's own work, did in a stripe that it holds.
 func (op *Op) settle(st *stripe) receipt {
-	op.store.count(st, op.delta, op.expired, op.evicted)
+	op.store.count(st, &op.delta, op.expired, op.evicted)
 	op.store.fixed.add(op.delta.fixedBytes-op.reserved.fixedBytes, op.delta.fixedKeys-op.reserved.fixedKeys)
 	return op.store.publish(op.effects)
 }

@@ -120,7 +120,7 @@ func (s *Store) reclass(db *Database, earlier *evict.Evictor[keyID], now int64) 
 		for e := range sh.table.All() {
 			key, usage := e.key(), e.state().usage()
 			if earlier != evictor {
-				usage = restoreUsage(evictor, evictor.Touch(0, s.hash(key), now), describeUsage(earlier, usage, now), now)
+				usage = restoreUsage(evictor, evictor.Initial(now), describeUsage(earlier, usage, now), now)
 			}
 			for st := e.state(); !e.swap(st, (st&^immune).withUsage(usage)|s.settings.immunity(evictor, key)); {
 				st = e.state()

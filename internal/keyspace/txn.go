@@ -172,7 +172,7 @@ func (t *txn) commit() receipt {
 	}
 	c := s.settings
 	var spare []keyID
-	crowded := t.wrote && c.capped && !t.replay && s.over(c, tally{})
+	crowded := t.wrote && c.capped && !t.replay && s.over(c)
 	if crowded {
 		spare = slices.Clone(t.written)
 	}
@@ -192,7 +192,7 @@ func (t *txn) count() {
 		return
 	}
 	s := t.store
-	s.count(&s.stripes[bits.TrailingZeros64(t.held)], t.delta, t.expired, t.evicted)
+	s.count(&s.stripes[bits.TrailingZeros64(t.held)], &t.delta, t.expired, t.evicted)
 	t.claim(t.delta.fixedBytes, t.delta.fixedKeys)
 	t.delta, t.claimed, t.expired, t.evicted = tally{}, tally{}, 0, 0
 }
