@@ -1,0 +1,104 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// Result is a suite with its cases chosen and, after [Run], measured.
+type Result struct {
+	Suite  // whose Libraries are those that take part
+	Rounds int
+	Length time.Duration
+	Rows   []Row
+	Notes  []string
+}
+
+// Row holds each library's rounds of one case.
+type Row struct {
+	Case
+	Samples map[string][]Sample
+}
+
+// Total sums a library's rounds.
+func (r Row) Total(library string) Sample { return Sum(r.Samples[library]...) }
+
+// Prepare lays out a run of the suite by a plan, for the named libraries or, given none, for all.
+func (s Suite) Prepare(plan Plan, libraries []string) (*Result, error) {
+	r := &Result{Suite: s, Rounds: max(1, plan.Rounds), Length: plan.Length}
+	cases := plan.Cases()
+	if s.Cases != nil {
+		var err error
+		if cases, r.Notes, err = s.Cases(plan); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Name, err)
+		}
+	}
+	for _, c := range cases {
+		r.Rows = append(r.Rows, Row{c, map[string][]Sample{}})
+	}
+	r.Libraries = nil
+	for _, library := range s.Libraries {
+		switch why, missing := s.Missing[library]; {
+		case len(libraries) > 0 && !slices.Contains(libraries, library):
+		case missing:
+			r.Notes = append(r.Notes, fmt.Sprintf("%s is left out: %s.", library, why))
+		default:
+			r.Libraries = append(r.Libraries, library)
+		}
+	}
+	return r, nil
+}
+
+// Steps returns how often [Run] reports progress.
+func (r Result) Steps() int { return len(r.Rows) * r.Rounds * len(r.Libraries) }
+
+// Run measures every row of r, and calls progress between rounds. See [ServeIfChild].
+func Run(ctx context.Context, r *Result, progress func()) error {
+	for rows := r.Rows; len(rows) > 0; {
+		n := 1
+		for n < len(rows) && rows[n].Data == rows[0].Data {
+			n++
+		}
+		if err := r.runRows(ctx, rows[:n], progress); err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		rows = rows[n:]
+	}
+	return nil
+}
+
+// runRows measures rows that share their fixtures.
+func (r Result) runRows(ctx context.Context, rows []Row, progress func()) error {
+	children := map[string]*child{}
+	defer func() {
+		for _, c := range children {
+			c.end()
+		}
+	}()
+	order := rand.New(rand.NewPCG(1, 2)) // nobody always follows the same rival
+	for _, row := range rows {
+		for round := range r.Rounds {
+			for _, i := range order.Perm(len(r.Libraries)) {
+				library := r.Libraries[i]
+				if children[library] == nil {
+					c, err := startChild(ctx)
+					if err != nil {
+						return err
+					}
+					children[library] = c
+				}
+				sample, err := children[library].measure(request{r.Name, library, Round{row.Case, r.Length, round, r.Rounds}})
+				if err != nil {
+					return fmt.Errorf("%s, %s, %v: %w", r.Name, library, row.Case, err)
+				}
+				row.Samples[library] = append(row.Samples[library], sample)
+				progress()
+			}
+		}
+	}
+	return nil
+}
