@@ -10,4 +10,9 @@ require (
 	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5
 )
 
-require go.yaml.in/yaml/v3 v3.0.5 // indirect
+require (
+	github.com/spf13/pflag v1.1.0
+	go.yaml.in/yaml/v3 v3.0.5 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/term v0.49.0
+)

@@ -72,9 +72,12 @@ func TestModuleStaysSmall(t *testing.T) {
 		"github.com/cespare/xxhash/v2",
 		"github.com/google/btree",
 		"github.com/natefinch/atomic",
+		"github.com/spf13/pflag", // for cmd/redkit
 		"github.com/stretchr/testify",
 		"go.yaml.in/yaml/v3", // for testify
 		"golang.org/x/exp",
+		"golang.org/x/sys",
+		"golang.org/x/term", // for cmd/redkit
 	}
 	var module struct {
 		Require, Tool []struct{ Path string }
@@ -94,4 +97,6 @@ func TestEmbeddingLinksNoNetwork(t *testing.T) {
 	require.Contains(t, linked, modulePath+"/internal/keyspace")
 	assert.NotContains(t, linked, "net")
 	assert.NotContains(t, linked, "testing")
+	assert.NotContains(t, linked, "github.com/spf13/pflag")
+	assert.NotContains(t, linked, "golang.org/x/term")
 }

@@ -1,0 +1,190 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/redkit/redkit"
+	"github.com/redkit/redkit/resp"
+)
+
+func init() {
+	register(&subcommand{
+		name:     "shell",
+		operands: "[DIR]",
+		summary:  "Run Redis commands, in memory or on a data directory",
+		details: `With DIR, the data is durable there, and the directory is locked meanwhile. It is
+created if need be. Without it, the data is gone at the end.
+
+Quoting and replies are redis-cli's. At the prompt, Tab completes commands and
+keys, Ctrl-C stops a command, Ctrl-D leaves, and HELP lists the commands.
+Piped input runs line by line, and the exit code is 1 if any command fails.`,
+		examples: []string{
+			"redkit shell",
+			"redkit shell ./data",
+			"redkit shell --load backup.rdb",
+			"echo 'GET logo' | redkit shell ./data --raw",
+		},
+		define: func(flags *pflag.FlagSet) action {
+			s := new(shell)
+			flags.StringVar(&s.load, "load", "", "start in memory with a copy of this RDB `file`")
+			flags.IntVar(&s.databases, "databases", 16, "the `number` of databases")
+			flags.BoolVar(&s.raw, "raw", false, "write replies with no quotes or escapes; not to a terminal")
+			flags.StringVar(&s.historyPath, "history", defaultHistoryPath(), "keep the prompt's history in this `file`; \"\" keeps none")
+			return s.run
+		},
+	})
+}
+
+type shell struct {
+	load        string
+	databases   int
+	raw         bool
+	historyPath string
+
+	db      *redkit.DB
+	session *redkit.Session
+	out     *bufio.Writer
+}
+
+func (s *shell) run(ctx context.Context, c *console, operands []string) (err error) {
+	dir := strings.Join(operands, "")
+	keyboard, typed := terminalOf(c.in)
+	screen, shown := terminalOf(c.out)
+	switch {
+	case s.raw && shown:
+		return usageError("--raw would let a value control the terminal: redirect the output")
+	case s.load != "" && dir != "":
+		return usageError("--load works in memory, and cannot be used with DIR")
+	}
+	if s.db, err = redkit.Open(redkit.Options{Databases: s.databases}); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(s.db.Close(), err) }()
+	if s.load != "" {
+		if err = s.loadSnapshot(ctx, c); err != nil {
+			return err
+		}
+	}
+	s.session = s.db.NewSession()
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if typed && shown {
+		return s.converse(ctx, c, keyboard, screen, dir)
+	}
+	return s.runScript(ctx, c)
+}
+
+func (s *shell) loadSnapshot(ctx context.Context, c *console) error {
+	if err := s.db.LoadFile(ctx, s.load); err != nil {
+		return fmt.Errorf("%s: %w", s.load, err)
+	}
+	return nil
+}
+
+// runScript runs the lines of piped input.
+func (s *shell) runScript(ctx context.Context, c *console) (err error) {
+	s.out = bufio.NewWriter(c.out)
+	defer func() { err = cmp.Or(s.out.Flush(), err) }()
+	in := newInput(ctx, c.in, func(text string) string { return text })
+	in.beforeWait = s.out.Flush // whoever is at the other end may be waiting for a reply
+	lines := bufio.NewReader(in)
+
+	var failures, firstFailure int64
+	for number, more := int64(1), true; more; number++ {
+		line, err := lines.ReadString('\n')
+		if more = err == nil; !more && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if number == 1 {
+			if strings.HasPrefix(line, "\xff\xfe") || strings.HasPrefix(line, "\xfe\xff") {
+				return errors.New("the input is UTF-16: save it as UTF-8")
+			}
+			line = strings.TrimPrefix(line, "\ufeff")
+		}
+		failed, err := s.execute(ctx, line)
+		if errors.Is(err, errQuit) {
+			break
+		}
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+		if failed {
+			failures++
+			firstFailure = cmp.Or(firstFailure, number)
+		}
+	}
+	switch {
+	case s.session.InMulti():
+		return errors.New("the input ends inside MULTI, so the queued commands have not run")
+	case failures > 0:
+		return fmt.Errorf("%s failed, the first on line %d", plural(failures, "command"), firstFailure)
+	}
+	return nil
+}
+
+var errQuit = errors.New("quit")
+
+// execute runs one line and writes its reply. The error is errQuit, or that of the output.
+func (s *shell) execute(ctx context.Context, line string) (failed bool, err error) {
+	if line = strings.TrimLeft(line, " \t"); strings.HasPrefix(line, "#") {
+		return false, nil
+	}
+	args, err := splitLine(line)
+	if err != nil {
+		return true, s.reply(ctx, errorReply("a quote is not closed, or is not followed by a space"))
+	}
+	if len(args) == 0 {
+		return false, nil
+	}
+	switch strings.ToLower(args[0]) {
+	case "quit", "exit":
+		return false, errQuit
+	case "help", "?":
+		text, ok := explain(args[1:])
+		if !ok {
+			return true, s.reply(ctx, errorReply("there is no help on that: try HELP alone"))
+		}
+		_, err = s.out.WriteString(text)
+		return false, err
+	}
+	if mayBlock(args) {
+		if err = s.out.Flush(); err != nil {
+			return false, err
+		}
+	}
+	reply, err := s.session.Do(ctx, args...)
+	if errors.Is(err, context.Canceled) {
+		return true, nil
+	}
+	return hasError(reply), s.reply(ctx, reply)
+}
+
+func splitLine(line string) ([]string, error) {
+	words, err := resp.Split([]byte(line))
+	args := make([]string, len(words))
+	for i, word := range words {
+		args[i] = string(word)
+	}
+	return args, err
+}
+
+func errorReply(text string) resp.Value { return resp.Value{Kind: resp.Error, Text: "ERR " + text} }
+
+func (s *shell) reply(ctx context.Context, v resp.Value) error {
+	if s.raw {
+		writeRawReply(s.out, v)
+	} else {
+		writeReply(ctx, s.out, v, "")
+	}
+	_, err := s.out.Write(nil) // any earlier error
+	return err
+}
