@@ -85,6 +85,9 @@ func inCaseOf(prefix string, names []string) iter.Seq[string] {
 // keyFollows reports whether the argument after these is a key, in some command that starts with them.
 func keyFollows(args []string) bool {
 	next := len(args)
+	if next == 1 && strings.EqualFold(args[0], "layout") {
+		return true
+	}
 	const mostMissing = 8 // arguments of any command after a key
 	for range mostMissing {
 		args = append(slices.Clip(args), "")

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/redkit/redkit"
+	"github.com/redkit/redkit/layout"
 	"github.com/redkit/redkit/resp"
 )
 
@@ -133,7 +134,7 @@ func (s *shell) runScript(ctx context.Context, c *console) (err error) {
 
 var errQuit = errors.New("quit")
 
-// execute runs one line and writes its reply. The error is errQuit, or that of the output.
+// execute runs one line and writes its reply. The error is errQuit, or one that ends the shell.
 func (s *shell) execute(ctx context.Context, line string) (failed bool, err error) {
 	if line = strings.TrimLeft(line, " \t"); strings.HasPrefix(line, "#") {
 		return false, nil
@@ -155,6 +156,8 @@ func (s *shell) execute(ctx context.Context, line string) (failed bool, err erro
 		}
 		_, err = s.out.WriteString(text)
 		return false, err
+	case "layout":
+		return s.drawLayout(ctx, args[1:])
 	}
 	if mayBlock(args) {
 		if err = s.out.Flush(); err != nil {
@@ -166,6 +169,29 @@ func (s *shell) execute(ctx context.Context, line string) (failed bool, err erro
 		return true, nil
 	}
 	return hasError(reply), s.reply(ctx, reply)
+}
+
+// drawLayout shows how a key is stored and, given a member, the search for it.
+func (s *shell) drawLayout(ctx context.Context, args []string) (failed bool, err error) {
+	switch {
+	case len(args) < 1 || len(args) > 2:
+		return true, s.reply(ctx, errorReply("wrong number of arguments for 'layout' command"))
+	case s.session.InMulti():
+		return true, s.reply(ctx, errorReply("LAYOUT cannot be queued in MULTI"))
+	}
+	db, err := s.db.Select(s.session.Database())
+	if err != nil {
+		return true, err
+	}
+	key, ok, err := db.LayoutWith(args[0], layout.Options{Search: len(args) == 2, Member: args[len(args)-1]})
+	if err != nil {
+		return true, err
+	}
+	if !ok {
+		return false, s.reply(ctx, resp.Value{Kind: resp.Null})
+	}
+	_, err = fmt.Fprint(s.out, key)
+	return false, err
 }
 
 func splitLine(line string) ([]string, error) {
