@@ -40,8 +40,8 @@ func capture(t *testing.T, main func()) string {
 	file, err := os.Create(filepath.Join(t.TempDir(), "stdout"))
 	require.NoError(t, err)
 	stdout := os.Stdout
-	os.Stdout = file                      //nolint:reassign // lessons print as any small program does
-	defer func() { os.Stdout = stdout }() //nolint:reassign // as above
+	os.Stdout = file
+	defer func() { os.Stdout = stdout }()
 	main()
 	require.NoError(t, file.Close())
 	return read(t, file.Name())
