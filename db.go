@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/pubsub"
 )
@@ -27,19 +28,29 @@ type DB struct {
 
 // instance is what all handles on a store share.
 type instance struct {
-	store  *keyspace.Store
-	broker *pubsub.Broker
+	store     *keyspace.Store
+	broker    *pubsub.Broker
+	directory *durable.Directory // nil without a Dir
 }
 
 // Open returns a handle on database 0 of a new store. Close it when it is no longer needed.
+//
+// With [Options.Dir] it first loads what is there, whether redkit, Redis or Valkey wrote it.
+// It cuts off a torn tail that a crash has left. For any other damage it returns a
+// [*FileError], and alters nothing.
 func Open(options Options) (*DB, error) {
 	store, err := options.newStore()
 	if err != nil {
 		return nil, fmt.Errorf("redkit: Open: %w", err)
 	}
+	directory, err := options.openDirectory(store)
+	if err != nil {
+		_ = store.Close()
+		return nil, fmt.Errorf("redkit: Open: %w", err)
+	}
 	handle, _ := store.Handle(0) // every store has one
 	store.SetSweeping(true)
-	return (&instance{store: store, broker: pubsub.New(store)}).newDB(handle), nil
+	return (&instance{store: store, broker: pubsub.New(store), directory: directory}).newDB(handle), nil
 }
 
 func (in *instance) newDB(h keyspace.Handle) *DB { return &DB{command.On(h), h, in} }
@@ -56,7 +67,12 @@ func (db *DB) Select(number int) (*DB, error) {
 // Close closes the store, for every handle on it. It waits for running commands
 // and transactions, fails those that are blocked with ErrClosed, and joins the
 // store's goroutines. Closing again does nothing.
+//
+// With a Dir, a nil error means that every write is durable.
 func (db *DB) Close() error {
+	if db.directory != nil {
+		return db.directory.Close()
+	}
 	if err := db.store.Close(); !errors.Is(err, ErrClosed) {
 		return err
 	}

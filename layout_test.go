@@ -20,7 +20,7 @@ var rows = []string{
 	"cmd examples",
 	"server lua cache queue remote replication internal/tour",
 	".",
-	"internal/durable internal/rig",
+	"internal/bridge internal/durable internal/rig",
 	"internal/dispatch internal/history internal/pubsub",
 	"command",
 	"internal/codec internal/describe internal/pubsub",
@@ -70,6 +70,7 @@ func TestImportsPointDown(t *testing.T) {
 func TestModuleStaysSmall(t *testing.T) {
 	allowed := []string{
 		"github.com/cespare/xxhash/v2",
+		"github.com/gofrs/flock",
 		"github.com/google/btree",
 		"github.com/natefinch/atomic",
 		"github.com/spf13/pflag", // for cmd/redkit

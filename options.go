@@ -23,6 +23,14 @@ type Options struct {
 	// Protected lists the prefixes of keys that are never evicted.
 	Protected []string
 
+	// Dir makes the store durable: it is loaded from this directory, and kept there
+	// in Redis's formats. The directory is made if need be, and locked until Close.
+	Dir string
+	// Fsync says when the log in Dir is forced to the disk: FsyncAlways by default.
+	Fsync Fsync
+	// Persistence tunes the files in Dir.
+	Persistence Persistence
+
 	// Databases is how many numbered databases there are: 16 by default, 65,536 at most.
 	Databases int
 	// Limits says when a value leaves its compact encoding.
@@ -87,13 +95,14 @@ func (l Limits) resolve() keyspace.Limits {
 	return r
 }
 
+func (o *Options) databases() int { return cmp.Or(o.Databases, 16) }
+
 func (o *Options) newStore() (*keyspace.Store, error) {
-	const defaultDatabases = 16
 	if o.Databases < 0 || o.Databases > keyspace.MaxDatabases {
 		return nil, fmt.Errorf("Databases is %d, and must be from 1 to %d", o.Databases, keyspace.MaxDatabases) //nolint:staticcheck // a field's name
 	}
 	return keyspace.New(
-		keyspace.Config{Databases: cmp.Or(o.Databases, defaultDatabases), Clock: o.Clock},
+		keyspace.Config{Databases: o.databases(), Clock: o.Clock},
 		keyspace.Settings{
 			MaxMemory: o.MaxMemory,
 			MaxKeys:   o.MaxKeys,

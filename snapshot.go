@@ -57,14 +57,22 @@ func (db *DB) SaveFile(ctx context.Context, path string) error {
 // contents plus all of the new, plus 16 bytes a new key. Only then are keys over a cap
 // evicted. If the policy cannot evict enough, the error is ErrOutOfMemory.
 //
+// With a Dir, the new contents are durable when it returns, and a crash leaves either
+// the old ones or the new. That takes a save and a second load. If the disk fails in the very last
+// step, either may be what a restart finds, and writes are refused until that is mended.
+//
 // It stops at the file's checksum, and does not wait for the end of r. It ignores what
 // follows, and may have read some of it. It looks at ctx before each Read.
 func (db *DB) LoadSnapshot(ctx context.Context, r io.Reader) error {
-	return durable.Load(ctx, db.handle, r, durable.LoadOptions{})
+	return db.replace(ctx, func(ctx context.Context, h keyspace.Handle) error {
+		return durable.Load(ctx, h, r, durable.LoadOptions{})
+	})
 }
 
 // LoadFile is [DB.LoadSnapshot] from a file, except that anything after the
 // checksum is ErrCorrupt. The error for a missing file wraps fs.ErrNotExist.
 func (db *DB) LoadFile(ctx context.Context, path string) error {
-	return durable.LoadFile(ctx, db.handle, path, durable.LoadOptions{})
+	return db.replace(ctx, func(ctx context.Context, h keyspace.Handle) error {
+		return durable.LoadFile(ctx, h, path, durable.LoadOptions{})
+	})
 }

@@ -7,4 +7,17 @@
 // A load fills a [keyspace.Stage], which nobody sees until the whole file has proved good:
 //
 //	io.Reader ─> caller ─ parcels ─> workers ─> stage ─ build ─> install
+//
+// A [Directory] keeps a store in Redis's files, with the formats of package aof:
+//
+//	choose.go     which files hold the latest state: the log or the snapshot
+//	read.go       walking or replaying them
+//	directory.go  opening, recovering and closing
+//	log.go        starting, resuming, rewriting and retiring the log
+//	snapshot.go   saving, and replacing the contents
+//	schedule.go   one job at a time, and when a job is due
+//	inspect.go    reading, checking and repairing without a store
+//
+// One rule holds throughout: after every single file operation, and with anything
+// unsynced lost, the directory loads to a prefix of history with all that was durable before.
 package durable

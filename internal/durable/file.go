@@ -2,55 +2,19 @@ package durable
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"runtime"
 
-	"github.com/natefinch/atomic"
-
+	"github.com/redkit/redkit/internal/durable/disk"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
 )
 
 // SaveFile is [Save] to a file that only its owner can read. Whenever the
 // process or the machine stops, path holds the old file or the new one, whole.
-func SaveFile(ctx context.Context, store *keyspace.Store, path string, options SaveOptions) (err error) {
-	dir := filepath.Dir(path)
-	temp, err := os.CreateTemp(dir, "temp-*.rdb")
-	if err != nil {
-		return failure("snapshot", err)
-	}
-	defer func() {
-		if err != nil {
-			_ = temp.Close()
-			_ = os.Remove(temp.Name())
-		}
-	}()
-	if err = Save(ctx, store, temp, options); err != nil {
-		return err
-	}
-	if err = errors.Join(temp.Sync(), temp.Close()); err == nil {
-		err = atomic.ReplaceFile(temp.Name(), path)
-	}
-	if err == nil {
-		err = syncDirectory(dir)
-	}
-	return failure("snapshot", err)
-}
-
-// syncDirectory makes a rename in dir survive a power cut.
-func syncDirectory(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a directory, and there the rename writes through
-	}
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
+func SaveFile(ctx context.Context, store *keyspace.Store, path string, options SaveOptions) error {
+	return explain(ctx, "snapshot", disk.Replace(disk.OS, path, func(f disk.File) error { return Save(ctx, store, f, options) }))
 }
 
 // LoadFile is [Load] from a file, which must hold nothing else.

@@ -31,6 +31,8 @@ type SaveOptions struct {
 	AtInstant func(*keyspace.Op) error
 	// Aux holds more fields for the file's header. It is read after AtInstant, which may add to it.
 	Aux map[string]string
+	// KeepDead includes the keys that are dead but not yet removed.
+	KeepDead bool
 }
 
 // Save writes the store, as it is at one instant, as an RDB file. Only the
@@ -40,6 +42,7 @@ func Save(ctx context.Context, store *keyspace.Store, w io.Writer, options SaveO
 	if err != nil {
 		return err
 	}
+	snap.KeepDead = options.KeepDead
 	s := &save{snap: snap, options: options, file: persist.NewWriter(snap.Guard(w), options.Writer), tasks: make(chan task), selected: -1}
 	defer s.encoders.Wait()
 	defer snap.Close()

@@ -30,6 +30,8 @@ type Snapshot struct {
 	Time int64
 	// Sizes describes the databases that had keys, in order.
 	Sizes []DatabaseSize
+	// KeepDead, if set before the first [Snapshot.Next], includes the keys that were dead but not yet removed.
+	KeepDead bool
 
 	store   *Store
 	evictor *evict.Evictor[keyID]
@@ -192,7 +194,7 @@ func (b *Batch) All() iter.Seq2[int, *Record] {
 		var r Record
 		now := b.snap.store.clock.Now() // an entry's usage can be later than the instant
 		for _, c := range b.entries {
-			if expire.Passed(c.deadline, b.snap.Time) {
+			if expire.Passed(c.deadline, b.snap.Time) && !b.snap.KeepDead {
 				continue
 			}
 			r = c.entry.record()

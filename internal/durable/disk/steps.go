@@ -1,0 +1,127 @@
+package disk
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+)
+
+// TempPrefix starts the name of every temporary file.
+const TempPrefix = "temp-redkit-"
+
+// WriteTemp makes a synced temporary file in dir. If it fails, it leaves none.
+func WriteTemp(fsys FS, dir string, write func(File) error) (path string, err error) {
+	path = filepath.Join(dir, TempPrefix+rand.Text())
+	f, err := fsys.Create(path)
+	if err != nil {
+		return "", err
+	}
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = fsys.Remove(path)
+		return "", err
+	}
+	return path, nil
+}
+
+// Publish durably gives a temporary file its name. After an error, the name
+// may hold either the old file or the new one, and the temporary name is gone.
+func Publish(fsys FS, temp, path string) error {
+	if err := fsys.Rename(temp, path); err != nil {
+		_ = fsys.Remove(temp)
+		return err
+	}
+	return fsys.SyncDir(filepath.Dir(path))
+}
+
+// Replace writes a file so that, whenever the machine stops, path holds the old file or the new one, whole.
+func Replace(fsys FS, path string, write func(File) error) error {
+	temp, err := WriteTemp(fsys, filepath.Dir(path), write)
+	if err != nil {
+		return err
+	}
+	return Publish(fsys, temp, path)
+}
+
+// Bytes returns a function that writes b, for [Replace].
+func Bytes(b []byte) func(File) error {
+	return func(f File) error {
+		_, err := f.Write(b)
+		return err
+	}
+}
+
+// MakeDir durably makes a directory and its parents, unless it exists.
+func MakeDir(fsys FS, dir string) error {
+	parent := filepath.Dir(dir)
+	if found, err := Exists(fsys, dir); found || err != nil || parent == dir {
+		return err
+	}
+	if err := MakeDir(fsys, parent); err != nil {
+		return err
+	}
+	if err := fsys.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return fsys.SyncDir(parent)
+}
+
+// Exists reports whether a name is taken.
+func Exists(fsys FS, path string) (bool, error) {
+	_, err := fsys.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Cut durably shortens a file to size, and makes sure that the rest is on the disk.
+func Cut(fsys FS, path string, size int64) error {
+	f, err := fsys.Append(path, size)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// freeName returns the first of path.label-1, path.label-2 and so on that is not taken.
+func freeName(fsys FS, path, label string) (string, error) {
+	for n := 1; ; n++ {
+		name := fmt.Sprintf("%s.%s-%d", path, label, n)
+		if taken, err := Exists(fsys, name); !taken {
+			return name, err
+		}
+	}
+}
+
+// CopyAside durably writes what r holds to a new file that is named after path.
+func CopyAside(fsys FS, path, label string, r io.Reader) (string, error) {
+	name, err := freeName(fsys, path, label)
+	if err != nil {
+		return "", err
+	}
+	return name, Replace(fsys, name, func(f File) error {
+		_, err := io.Copy(f, r)
+		return err
+	})
+}
+
+// MoveAside durably gives a file or a directory a new name. It returns "" if there is none.
+func MoveAside(fsys FS, path, label string) (string, error) {
+	if found, err := Exists(fsys, path); !found {
+		return "", err
+	}
+	name, err := freeName(fsys, path, label)
+	if err == nil {
+		err = fsys.Rename(path, name)
+	}
+	if err != nil {
+		return "", err
+	}
+	return name, fsys.SyncDir(filepath.Dir(path))
+}

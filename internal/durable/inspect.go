@@ -1,0 +1,163 @@
+package durable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/redkit/redkit/internal/durable/disk"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/persist"
+)
+
+// ErrBeyondRepair means that the trouble is not damage among a log's commands.
+var ErrBeyondRepair = errors.New("cutting the log cannot mend this")
+
+// OpenSource opens, for reading, a store's directory, the directory of a log, a
+// manifest, or one file of any kind. In a store's directory it picks the files that
+// [Open] would load. It alters nothing, and a running store does not notice it.
+func OpenSource(ctx context.Context, path string, names Names) (*Source, error) {
+	return openSource(ctx, disk.OS, path, names)
+}
+
+func openSource(ctx context.Context, fsys disk.FS, path string, names Names) (*Source, error) {
+	p, err := newPlace(fsys, path, names)
+	if err != nil {
+		return nil, err
+	}
+	info, err := fsys.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		path = filepath.Join(path, p.names.Log+manifestSuffix)
+		if isLogDir, _ := disk.Exists(fsys, path); !isLogDir {
+			return p.openLatest(ctx)
+		}
+	}
+	if !strings.HasSuffix(path, manifestSuffix) {
+		return openFiles(fsys, SourceFile{Path: path})
+	}
+	m, err := readManifest(fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	return openListed(fsys, path, m)
+}
+
+func (p place) openLatest(ctx context.Context) (*Source, error) {
+	c, err := p.choose(ctx)
+	if err == nil && len(c.Files) == 0 {
+		return nil, fmt.Errorf("%s holds neither a log nor %s: %w", p.dir, p.names.Snapshot, fs.ErrNotExist)
+	}
+	return c.Source, err
+}
+
+// Report is what [Source.Check] has found.
+type Report struct {
+	Keys     int64 // in the snapshot or base
+	Commands int64
+	Tail     *Tail // a torn tail, which Open would cut off; or nil
+}
+
+// Check returns the [*FileError] that would keep a store from opening on the source, if any.
+// It streams a snapshot. If there are commands, it reads everything a second
+// time and replays it in memory, so progress starts again.
+func (s *Source) Check(ctx context.Context, progress Progress) (r Report, err error) {
+	r.Tail, err = s.Walk(ctx, Visitor{
+		Progress: progress,
+		Command:  func(int, []string) error { r.Commands++; return nil },
+		Record: func(record *persist.Record) error {
+			if record.Kind == persist.KindKey {
+				r.Keys++
+			}
+			return nil
+		},
+	})
+	if r.Commands > 0 {
+		err = withScratch(keyspace.Config{}, nil, func(h keyspace.Handle) error {
+			_, err := s.Replay(ctx, h, progress)
+			return err
+		})
+	}
+	return r, err
+}
+
+// Repaired is what [Source.Repair] has done. The zero value is nothing.
+type Repaired struct {
+	File      string // the log now ends in this file
+	Offset    int64  // and at this offset
+	Dropped   int64  // the bytes that it has lost, there and in later files
+	Originals []string
+}
+
+// Repair cuts a log back to just before its first damage, failing command or torn
+// tail. It first copies each file that it changes. It fails with disk.ErrLocked if a
+// store has the files open, and with [ErrBeyondRepair] for a damaged snapshot or for
+// data that is sound but not supported. Afterwards the source is good only for Close.
+func (s *Source) Repair(ctx context.Context, progress Progress) (r Repaired, err error) {
+	unlock, err := s.lock()
+	if err != nil {
+		return r, err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	report, err := s.Check(ctx, progress)
+	fault, isFault := errors.AsType[*FileError](err)
+	_, isSnapshot := errors.AsType[inSnapshot](err)
+	switch {
+	case isFault && !isSnapshot && errors.Is(err, persist.ErrCorrupt):
+		r.File, r.Offset = fault.File, fault.Offset
+	case err != nil:
+		return r, fmt.Errorf("%w: %w", ErrBeyondRepair, err)
+	case report.Tail == nil:
+		return r, nil
+	default:
+		r.File, r.Offset = report.Tail.File, report.Tail.Offset
+	}
+	// From the last file back, so that a crash leaves no gap in the history.
+	for _, f := range slices.Backward(s.Files) {
+		var size int64
+		if f.Path == r.File {
+			size = r.Offset
+		}
+		original, err := disk.CopyAside(s.fs, f.Path, "original", f.from(0))
+		if err != nil {
+			return r, err
+		}
+		r.Originals, r.Dropped = append(r.Originals, original), r.Dropped+f.Size-size
+		if err := disk.Cut(s.fs, f.Path, size); err != nil || f.Path == r.File {
+			return r, err
+		}
+	}
+	return r, nil
+}
+
+// lock takes the lock of the store that the files belong to, if one has ever had
+// them, and makes sure that it has not written to them since they were opened.
+func (s *Source) lock() (unlock func() error, err error) {
+	unlock = func() error { return nil }
+	for _, f := range s.Files[:min(1, len(s.Files))] {
+		dir := filepath.Dir(f.Path)
+		path := filepath.Join(dir, lockName)
+		if here, _ := disk.Exists(s.fs, path); !here && (s.manifest != nil || strings.Contains(filepath.Base(f.Path), ".incr.")) {
+			path = filepath.Join(dir, "..", lockName)
+		}
+		if found, _ := disk.Exists(s.fs, path); found {
+			lock, err := s.fs.Lock(path)
+			if err != nil {
+				return nil, err
+			}
+			unlock = lock.Close
+		}
+	}
+	for _, f := range s.Files {
+		if info, err := s.fs.Stat(f.Path); err != nil || info.Size() != f.Size {
+			return nil, errors.Join(fmt.Errorf("%s has changed since it was opened", f.Path), err, unlock())
+		}
+	}
+	return unlock, nil
+}

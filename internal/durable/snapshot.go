@@ -1,0 +1,191 @@
+package durable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/redkit/redkit/internal/durable/aof"
+	"github.com/redkit/redkit/internal/durable/disk"
+	"github.com/redkit/redkit/internal/keyspace"
+)
+
+// syncEvery bounds the unsynced part of a snapshot, which the log's fsync may have to queue behind.
+const syncEvery = 8 << 20
+
+// paced counts what is written to a file, and syncs it now and then.
+type paced struct {
+	file disk.File
+	size int64
+}
+
+func (p *paced) Write(b []byte) (int, error) {
+	n, err := p.file.Write(b)
+	before := p.size
+	if p.size += int64(n); err == nil && p.size/syncEvery > before/syncEvery {
+		err = p.file.Sync()
+	}
+	return n, err
+}
+
+// writeSnapshot saves a store to a temporary file beside the snapshot or, as a base, among the log's files.
+//
+// A base keeps dead keys. Their removal is logged when it happens, and if the clock
+// steps back before then, commands that need them are logged instead.
+func (d *Directory) writeSnapshot(ctx context.Context, store *keyspace.Store, base bool, atInstant func(*keyspace.Op) error) (temp string, size int64, err error) {
+	dir, aux := d.dir, besideAux
+	if base {
+		dir, aux = d.logDir(), "aof-base"
+	} else if d.alone {
+		aux = aloneAux
+	}
+	var w paced
+	temp, err = disk.WriteTemp(d.fs, dir, func(f disk.File) error {
+		w.file = f
+		return Save(ctx, store, &w, SaveOptions{Writer: d.config.Writer, AtInstant: atInstant, Aux: map[string]string{aux: "1"}, KeepDead: base})
+	})
+	return temp, w.size, err
+}
+
+// Save replaces the directory's snapshot.
+func (d *Directory) Save(ctx context.Context) error {
+	return d.inTurn(ctx, "Save", func(ctx context.Context) error {
+		err := d.track(ctx, &d.status.Save, d.save)
+		if err == nil || ctx.Err() == nil {
+			d.refuseWhile(err)
+		}
+		return err
+	})
+}
+
+func (d *Directory) save(ctx context.Context) error {
+	var changes uint64
+	temp, _, err := d.writeSnapshot(ctx, d.h.Store(), false, func(op *keyspace.Op) error {
+		changes = op.Changes()
+		return nil
+	})
+	if err == nil {
+		err = disk.Publish(d.fs, temp, d.snapshotPath())
+	}
+	if err == nil {
+		d.saved.Store(changes)
+	}
+	return err
+}
+
+// refuseWhile refuses writes after a failed save, and allows them after a good one, unless there is a log.
+func (d *Directory) refuseWhile(err error) {
+	if !d.config.SnapshotsOnly || err == nil && !d.refusing {
+		return
+	}
+	var j keyspace.Journal
+	if d.refusing = err != nil; d.refusing {
+		j = refusal{fmt.Errorf("%w: %w", aof.ErrRefused, err)}
+	}
+	_ = d.setJournal(j) // the store stays open for as long as the turn is held
+}
+
+func (d *Directory) markSaved() error {
+	unsaved, err := d.Unsaved(d.h)
+	d.saved.Add(unsaved)
+	return err
+}
+
+// Unsaved counts the changes since the last save. The handle may be in a transaction.
+func (d *Directory) Unsaved(h keyspace.Handle) (changes uint64, err error) {
+	err = wide(h, "Unsaved", func(op *keyspace.Op) error {
+		changes = op.Changes() - d.saved.Load()
+		return nil
+	})
+	return changes, err
+}
+
+// Replace replaces the store's contents, in memory and on the disk, with what load
+// puts into an empty store. Whenever the machine stops, the files hold the old contents or the new.
+//
+// The new contents are saved first, and then loaded from that file, so the two agree
+// to the last dead key. Until the final step, commands go on and a failure changes nothing.
+func (d *Directory) Replace(ctx context.Context, load func(context.Context, keyspace.Handle) error) error {
+	const name = "load"
+	var settings keyspace.Settings
+	if err := wide(d.h, name, func(op *keyspace.Op) error { settings = op.Settings(); return nil }); err != nil {
+		return err
+	}
+	ctx, release := d.bind(ctx)
+	defer release()
+	return withScratch(keyspace.Config{Databases: d.config.Databases, Clock: d.now}, &settings, func(scratch keyspace.Handle) error {
+		if err := load(ctx, scratch); err != nil {
+			return explain(ctx, name, err)
+		}
+		return d.inTurn(ctx, name, func(ctx context.Context) error { return d.adopt(ctx, scratch.Store()) })
+	})
+}
+
+func (d *Directory) adopt(ctx context.Context, scratch *keyspace.Store) error {
+	temp, size, err := d.writeSnapshot(ctx, scratch, !d.config.SnapshotsOnly, nil)
+	if err != nil {
+		return err
+	}
+	defer d.fs.Remove(temp) //nolint:errcheck // It is gone if all went well.
+	_ = scratch.Close()     // its memory is needed now
+	file, err := d.fs.Open(temp)
+	if err != nil {
+		return err
+	}
+	h := d.h.Replaying()
+	stage, _, err := Stage(ctx, h, io.NewSectionReader(file, 0, size), LoadOptions{})
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	if d.config.SnapshotsOnly {
+		err = d.adoptSnapshot(h, stage, temp)
+	} else {
+		err = d.adoptBase(h, stage, temp, size)
+	}
+	if err == nil {
+		_ = d.h.Store().Fit(context.WithoutCancel(ctx)) // the contents fitted, unless a cap has been lowered since
+	}
+	return err
+}
+
+func (d *Directory) adoptSnapshot(h keyspace.Handle, stage *keyspace.Stage, temp string) error {
+	err := disk.Publish(d.fs, temp, d.snapshotPath())
+	if err == nil {
+		err = wide(h, "load", func(op *keyspace.Op) error {
+			defer func() { d.saved.Store(op.Changes()) }()
+			return op.Install(stage)
+		})
+	}
+	// After an error the file may hold either contents, until a save succeeds.
+	d.mu.Lock()
+	d.status.Save.Err = err
+	d.mu.Unlock()
+	d.refuseWhile(err)
+	return err
+}
+
+func (d *Directory) adoptBase(h keyspace.Handle, stage *keyspace.Stage, temp string, size int64) error {
+	base, increment := d.nextParts()
+	err := disk.Publish(d.fs, temp, d.partPath(base.Name))
+	if err == nil {
+		err = d.createIncrement(increment)
+	}
+	if err != nil {
+		return err
+	}
+	file, err := d.fs.Append(d.partPath(increment.Name), aof.HeaderSize)
+	if err != nil {
+		return err
+	}
+	// A write that is acknowledged from here on is one that the load comes after and replaces.
+	if err := d.commit(base, increment); err != nil {
+		d.journal.Load().Fail(err) // nobody knows which files are the log
+		return errors.Join(err, file.Close())
+	}
+	return wide(h, "load", func(op *keyspace.Op) error {
+		d.follow(op, file, aof.HeaderSize, errors.New("the log is being replaced")).Hold(nil)
+		d.rebased(size)
+		return op.Install(stage)
+	})
+}
