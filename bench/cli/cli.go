@@ -97,10 +97,10 @@ func (o options) prepare(suites []harness.Suite) ([]*harness.Result, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case len(r.Libraries) > 0:
+		case len(r.Libraries) > 0 && len(r.Rows) > 0:
 			results = append(results, r)
 		case len(o.suites) > 0:
-			return nil, fmt.Errorf("-libs leaves the suite %s with nothing to run: it has %s. %s", s.Name, strings.Join(s.Libraries, ", "), strings.Join(r.Notes, " "))
+			return nil, fmt.Errorf("the suite %s is left with nothing to run: its libraries are %s. %s", s.Name, strings.Join(s.Libraries, ", "), strings.Join(r.Notes, " "))
 		}
 	}
 	if len(results) == 0 {

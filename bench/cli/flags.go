@@ -28,7 +28,7 @@ Examples:
   go -C bench run ./cmd/bench -full -suites zset,dict
   go -C bench run ./cmd/bench -suites cache -libs redkit,otter -sizes 1M -writes 25 -goroutines 2
   go -C bench run ./cmd/bench -suites cache -sizes 100,100k -values 32,4k -rounds 20 -round 50ms
-  go -C bench run ./cmd/bench -suites hitratio -keys /data/mine.gz -sizes 1k,50k
+  go -C bench run ./cmd/bench -suites hitratio -keys /data/mine.gz,oltp -sizes 1k,50k
 `
 
 func parse(args []string, suites []harness.Suite, help io.Writer) (options, error) {
@@ -44,13 +44,14 @@ func parse(args []string, suites []harness.Suite, help io.Writer) (options, erro
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&o.full, "full", false, "start from the full plans, not the quick ones")
 	flags.StringVar(&o.out, "out", "results", "the `folder` for tables, benchstat input and charts")
+	flags.StringVar(&o.choice.Traces, "traces", "", "the `folder` with oltp.gz, p3.gz and gli.gz (default ../../shared/traces)")
 	flags.Func("suites", "the `suites` to run (default all)", list(&o.suites, oneOf(suiteNames)))
 	flags.Func("libs", "the `libraries` to run (default all)", list(&o.libraries, oneOf(slices.Compact(libraryNames))))
 	flags.Func("sizes", "`counts` of keys or elements, from 100 to 10M", list(&o.choice.Sizes, count(100, 10_000_000)))
 	flags.Func("values", "`bytes` in a value, from 16 to 1M", list(&o.choice.Values, count(workload.MinValue, 1_000_000)))
 	flags.Func("writes", "`percentages` of writes, from 0 to 100", list(&o.choice.Writes, count(0, 100)))
 	flags.Func("goroutines", "`counts` of goroutines, from 1 to 1024", list(&o.choice.Goroutines, count(1, 1024)))
-	flags.Func("keys", "`choices` of keys: zipf, uniform or the path of a trace; hitratio also has loop, recency, scan and shift",
+	flags.Func("keys", "`choices` of keys: zipf, uniform or the path of a trace; hitratio also has loop, recency, scan, shift, oltp, p3 and gli",
 		list(&o.choice.Keys, func(s string) (string, error) { return s, nil }))
 	flags.Func("rounds", "the `number` of rounds for each case, from 1 to 1000", func(s string) (err error) {
 		o.choice.Rounds, err = count(1, 1000)(s)

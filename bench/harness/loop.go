@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -14,14 +16,16 @@ type Loop struct {
 	Step func(worker, n int)
 	// Undo, if there is one, follows each Step off the clock.
 	Undo func()
+	// Check, if there is one, is called by each worker straight after its last timed Step.
+	Check func(worker int)
 }
 
 // Time warms up for a fifth of length, times single operations for a tenth, and then measures
 // throughput for the whole of it.
 func (l Loop) Time(length time.Duration) Sample {
-	l.run(length/5, l.Batch, false)
-	latency := l.run(length/10, 1, true).Latency
-	s := CountGarbage(func() Sample { return l.run(length, l.Batch, false) })
+	l.run(length/5, l.Batch, nil)
+	latency := l.run(length/10, 1, nil).Latency
+	s := CountGarbage(func() Sample { return l.run(length, l.Batch, l.Check) })
 	s.Latency = latency
 	return s
 }
@@ -29,44 +33,45 @@ func (l Loop) Time(length time.Duration) Sample {
 // Age runs the loop until the collector has run by itself, or for limit. Until then a heap grows
 // into fresh pages, which is a cost that a long-running program does not have.
 func (l Loop) Age(limit time.Duration) {
-	const slices = 20
-	for range slices {
-		if CountGarbage(func() Sample { return l.run(limit/slices, l.Batch, false) }).Collections > 0 {
+	const looks = 20
+	for range looks {
+		if CountGarbage(func() Sample { return l.run(limit/looks, l.Batch, nil) }).Collections > 0 {
 			return
 		}
 	}
 }
 
-func (l Loop) run(length time.Duration, batch int, latencies bool) Sample {
+func (l Loop) run(length time.Duration, batch int, check func(worker int)) Sample {
 	samples := make([]Sample, max(1, l.Workers))
 	var group sync.WaitGroup
 	start := time.Now()
 	for worker := range samples {
 		group.Go(func() {
 			s := Sample{Latency: Histogram{}}
-			for now := time.Duration(0); now < length; {
+			var now, undoing time.Duration
+			for now < length {
 				before := time.Since(start)
 				l.Step(worker, batch)
 				now = time.Since(start)
 				s.Ops += int64(batch)
-				s.Elapsed += now - before
-				if latencies {
+				if batch == 1 {
 					s.Latency.Add(now - before)
 				}
+				s.Elapsed = now - undoing // so a worker's wait for a core counts too
 				if l.Undo != nil {
 					l.Undo()
+					undoing += time.Since(start) - now
 				}
 			}
 			samples[worker] = s
+			if check != nil {
+				check(worker)
+			}
 		})
 	}
 	group.Wait()
 	total := Sum(samples...)
-	if l.Undo == nil {
-		total.Elapsed = time.Since(start) // a worker's wait for a core counts too
-	} else {
-		total.Elapsed /= time.Duration(len(samples))
-	}
+	total.Elapsed = slices.MaxFunc(samples, func(a, b Sample) int { return cmp.Compare(a.Elapsed, b.Elapsed) }).Elapsed
 	return total
 }
 
@@ -84,22 +89,22 @@ func CountGarbage(measure func() Sample) Sample {
 
 // Weigh measures what fill leaves alive. The caller must still hold that afterwards.
 func Weigh(elements int, fill func() error) (Footprint, error) {
-	runtime.GC() // a sync.Pool takes two collections to empty
-	before, _ := collect()
+	before, _ := LiveHeap()
 	if err := fill(); err != nil {
 		return Footprint{}, err
 	}
-	runtime.GC()
-	after, took := collect()
+	after, took := LiveHeap()
 	runtime.KeepAlive(fill)
-	return Footprint{(after - before) / float64(elements), took}, nil
+	return Footprint{float64(after-before) / float64(elements), took}, nil
 }
 
-func collect() (live float64, took time.Duration) {
+// LiveHeap collects garbage, and returns the bytes that are left and how long a collection takes.
+func LiveHeap() (bytes int64, collection time.Duration) {
+	runtime.GC() // a sync.Pool takes two collections to empty
 	start := time.Now()
 	runtime.GC()
-	took = time.Since(start)
+	collection = time.Since(start)
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc), took
+	return int64(stats.HeapAlloc), collection
 }

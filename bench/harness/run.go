@@ -27,6 +27,9 @@ type Row struct {
 // Total sums a library's rounds.
 func (r Row) Total(library string) Sample { return Sum(r.Samples[library]...) }
 
+// maxValueBytes guards the machine's memory, which holds every library's data at once.
+const maxValueBytes = 2e9
+
 // Prepare lays out a run of the suite by a plan, for the named libraries or, given none, for all.
 func (s Suite) Prepare(plan Plan, libraries []string) (*Result, error) {
 	r := &Result{Suite: s, Rounds: max(1, plan.Rounds), Length: plan.Length}
@@ -37,7 +40,13 @@ func (s Suite) Prepare(plan Plan, libraries []string) (*Result, error) {
 			return nil, fmt.Errorf("%s: %w", s.Name, err)
 		}
 	}
+	if s.Note != "" {
+		r.Notes = append(r.Notes, s.Note)
+	}
 	for _, c := range cases {
+		if int64(c.Size)*int64(c.Value) > maxValueBytes {
+			return nil, fmt.Errorf("%s: %d values of %d bytes pass the limit of 2 GB for each library: lower -sizes or -values", s.Name, c.Size, c.Value)
+		}
 		r.Rows = append(r.Rows, Row{c, map[string][]Sample{}})
 	}
 	r.Libraries = nil

@@ -19,6 +19,7 @@ type Sample struct {
 	Footprint
 
 	Reads, Hits int64
+	Raw, Packed int64 // bytes before and after compression
 	Answers
 }
 
@@ -52,6 +53,8 @@ func Sum(samples ...Sample) Sample {
 		total.Footprint = s.Footprint
 		total.Reads += s.Reads
 		total.Hits += s.Hits
+		total.Raw += s.Raw
+		total.Packed += s.Packed
 		total.Checked += s.Checked
 		total.Lost += s.Lost
 		total.Stale += s.Stale

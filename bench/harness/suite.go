@@ -29,6 +29,8 @@ type Suite struct {
 	Quick, Full Plan
 	// Cases lists what to measure, with remarks for the report. The default is [Plan.Cases].
 	Cases func(Plan) (cases []Case, notes []string, err error)
+	// Note is a remark that always applies.
+	Note string
 	// Missing says why a library cannot run on this machine, by its name.
 	Missing map[string]string
 	// Open builds a library's fixture, in the library's own process.
@@ -97,12 +99,14 @@ func FormatCount(n int) string {
 type Plan struct {
 	Sources, Ops, Keys                []string
 	Sizes, Values, Writes, Goroutines []int
+	Traces                            string // the folder of the well-known traces
 	Rounds                            int
 	Length                            time.Duration // of a round; zero if rounds are not bounded by time
 }
 
 // With returns p changed by what the user chose, in the dimensions that p has.
 func (p Plan) With(choice Plan) Plan {
+	p.Traces = cmp.Or(choice.Traces, p.Traces)
 	p.Keys = choose(p.Keys, choice.Keys)
 	p.Sizes = choose(p.Sizes, choice.Sizes)
 	p.Values = choose(p.Values, choice.Values)

@@ -3,6 +3,7 @@ package suite
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/redkit/redkit/bench/harness"
@@ -140,7 +141,22 @@ func (f *cacheFixture) Round(r harness.Round) (harness.Sample, error) {
 			return harness.Sample{}, err
 		}
 	}
-	loop := harness.Loop{Workers: r.Goroutines, Batch: 256, Step: func(worker, n int) { f.clients[worker].step(n) }}
+	// Where keys are evicted, only the very last writes can be expected to be there.
+	recent := 256
+	if f.space > r.Size {
+		recent = max(1, min(recent, r.Size/1000))
+	}
+	var checking sync.Mutex
+	loop := harness.Loop{
+		Workers: r.Goroutines, Batch: 256,
+		Step: func(worker, n int) { f.clients[worker].step(n) },
+		Check: func(worker int) {
+			checking.Lock() // a Settler need not be safe against itself
+			defer checking.Unlock()
+			settle(f.cache)
+			f.clients[worker].readBack(recent, f.clients)
+		},
+	}
 	if r.Writes > 0 && !f.aged {
 		loop.Age(40 * r.Length)
 		f.aged = true
@@ -149,14 +165,7 @@ func (f *cacheFixture) Round(r harness.Round) (harness.Sample, error) {
 		c.first, c.tally = c.next, harness.Sample{}
 	}
 	samples := []harness.Sample{loop.Time(r.Length)}
-	settle(f.cache)
-	// Where keys are evicted, only the very last writes can be expected to be there.
-	recent := 256
-	if f.space > r.Size {
-		recent = max(1, min(recent, r.Size/1000))
-	}
 	for _, c := range f.clients {
-		c.readBack(recent, f.clients)
 		samples = append(samples, c.tally)
 	}
 	total := harness.Sum(samples...)

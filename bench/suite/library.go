@@ -12,6 +12,8 @@ import (
 type Library[T any] struct {
 	Name string
 	New  func(Spec) (T, error)
+	// Missing, unless empty, says why the library cannot run on this machine.
+	Missing string
 }
 
 // Spec says what a library is about to be used for. Only caches are told anything.
@@ -24,13 +26,17 @@ type Spec struct {
 
 // Plain makes a library of a structure that needs no Spec.
 func Plain[T any](name string, create func() T) Library[T] {
-	return Library[T]{name, func(Spec) (T, error) { return create(), nil }}
+	return Library[T]{Name: name, New: func(Spec) (T, error) { return create(), nil }}
 }
 
 // with returns s with its libraries, and the way to build a fixture from one.
 func with[T any](s harness.Suite, libraries []Library[T], open func(Library[T], harness.Data) (harness.Fixture, error)) harness.Suite {
+	s.Missing = map[string]string{}
 	for _, library := range libraries {
 		s.Libraries = append(s.Libraries, library.Name)
+		if library.Missing != "" {
+			s.Missing[library.Name] = library.Missing
+		}
 	}
 	s.Open = func(name string, data harness.Data) (harness.Fixture, error) {
 		return open(libraries[slices.Index(s.Libraries, name)], data)
