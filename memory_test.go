@@ -252,3 +252,46 @@ func TestReadersSeeWholeValuesThatNeverChange(t *testing.T) {
 	require.Zero(t, torn.Load())
 	require.LessOrEqual(t, db.Stats().Keys, 40)
 }
+
+func TestRemovalsNeverPassTheCap(t *testing.T) {
+	const n, left = 4000, 100
+	for name, c := range map[string]struct{ add, remove func(db *redkit.DB, e string) }{
+		"keys": {func(db *redkit.DB, e string) { check(db.Set(e, "")) }, func(db *redkit.DB, e string) { must(db.Del(e)) }},
+		"hash": {func(db *redkit.DB, e string) { must(db.HSet("k", e, "")) }, func(db *redkit.DB, e string) { must(db.HDel("k", e)) }},
+		"set":  {func(db *redkit.DB, e string) { must(db.SAdd("k", e)) }, func(db *redkit.DB, e string) { must(db.SRem("k", e)) }},
+		"zset": {func(db *redkit.DB, e string) { must(db.ZAdd("k", redkit.Z{Member: e})) }, func(db *redkit.DB, e string) { must(db.ZRem("k", e)) }},
+	} {
+		db, total := open(t, redkit.Options{}), n
+		if name == "keys" {
+			total *= 8 // a stripe's table shrinks in one step unless it is large
+		}
+		for i := range total {
+			c.add(db, keyName(i))
+		}
+		for i := left; i < total; i++ {
+			limit := db.Stats().Memory
+			check(db.SetMaxMemory(limit))
+			c.remove(db, keyName(i))
+			require.LessOrEqual(t, db.Stats().Memory, limit, "%s, with %d removed", name, i-left)
+		}
+	}
+}
+
+func TestRepeatsInOneCommandTakeNoMemory(t *testing.T) {
+	db := open(t, redkit.Options{})
+	require.Equal(t, 1, must(db.SAdd("set", make([]string, 50_000)...)))
+	require.Equal(t, 1, must(db.HMSet("hash", make([]redkit.Field, 50_000)...)))
+	require.Less(t, db.Stats().Memory, int64(2<<10))
+}
+
+func TestAFieldNameDoesNotKeepALongValueAlive(t *testing.T) {
+	db := open(t, redkit.Options{})
+	var names []string
+	kept := heaptest.Growth(func() {
+		must(db.HSet("k", "name", strings.Repeat("v", 4<<20)))
+		names = must(db.HKeys("k"))
+		must(db.Del("k"))
+	})
+	require.Less(t, kept, 1<<20)
+	require.Equal(t, []string{"name"}, names)
+}

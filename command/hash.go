@@ -73,6 +73,9 @@ func hashPut(op *keyspace.Op, key string, h *hash.Hash, event string, fields ...
 		}
 		op.LogMore(f.Name, f.Value)
 	}
+	if h.Len() < len(fields) {
+		h.Shrink() // a new table is sized for the repeats too
+	}
 	op.Changed(key, event)
 	return h.Len() - before, nil
 }

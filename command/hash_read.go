@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/view"
@@ -90,12 +91,17 @@ func (c *Reads) HVals(key string) (values []string, err error) {
 	return c.hashColumn("HVALS", key, true)
 }
 
+// longValue is the most that a returned name keeps alive, as a table stores it in one block with its value.
+const longValue = 256
+
 func (c *Reads) hashColumn(name, key string, values bool) (column []string, err error) {
 	err = readCollection(c, name, key, func(h *hash.Hash) {
 		column = make([]string, 0, h.Len())
 		for text, value := range h.All() {
 			if values {
 				text = value
+			} else if len(value) > longValue {
+				text = strings.Clone(text)
 			}
 			column = append(column, text)
 		}

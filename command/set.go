@@ -65,6 +65,9 @@ func setAdd(op *keyspace.Op, key string, s *set.Set, members ...string) (added i
 			op.Undo(key, func() { edited.Remove(kept) })
 		}
 	}
+	if s.Len() < len(members) {
+		s.Shrink() // a new table is sized for the repeats too
+	}
 	if added > 0 {
 		op.Changed(key, "sadd")
 	}

@@ -215,3 +215,35 @@ func TestSharedNeverMissesAPresentElement(t *testing.T) {
 	require.Zero(t, misses.Load())
 	require.NoError(t, s.Check())
 }
+
+func TestMaxGrowthBoundsInsertions(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var d Dict[int, int]
+	for range 2000 {
+		n := rng.IntN(1 << rng.IntN(11))
+		if rng.IntN(2) == 0 {
+			for range 2 * n {
+				d.Delete(d.Len() - 1)
+			}
+			continue
+		}
+		limit := d.HeapSize() + d.table.MaxGrowth(n)
+		if rng.IntN(2) == 0 {
+			d.Reserve(n)
+		}
+		for range n {
+			d.Set(d.Len(), 0)
+		}
+		require.LessOrEqual(t, d.HeapSize(), limit)
+	}
+	require.Equal(t, math.MaxInt/2, d.table.MaxGrowth(math.MaxInt/2))
+}
+
+func TestShrinkFreesWhatWasReservedInVain(t *testing.T) {
+	var d Dict[int, int]
+	d.Reserve(100_000)
+	d.Set(1, 1)
+	d.table.Shrink()
+	require.NoError(t, d.Check())
+	require.Equal(t, filled(1).HeapSize(), d.HeapSize())
+}

@@ -1,6 +1,7 @@
 package dict
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
 
@@ -34,12 +35,39 @@ func (t *Table[E]) Growth() int {
 	return arraySize[E](2 * len(a.chains))
 }
 
+// MaxGrowth returns an upper bound on what [Table.HeapSize] gains from n
+// insertions, with or without a [Table.Reserve] for them first. It stops at half
+// the largest int, which leaves room to add to it. O(1).
+func (t *Table[E]) MaxGrowth(n int) int {
+	after, bucketSize := t.len+n, alloc.Of[bucket[E]]()
+	if after > math.MaxInt/4/bucketSize {
+		return math.MaxInt / 2
+	}
+	chains, overflows := 0, n
+	if a := t.array.Load(); a != nil {
+		if chains = len(a.chains); a.next != nil {
+			chains, overflows = len(a.next.chains), n*(1+shrinkStep-shrinkStep/shrinkFactor)
+		}
+	}
+	growth := min(overflows, after/bucketSlots) * bucketSize
+	if needed := chainsFor(after); n > 0 && needed > chains {
+		growth += arraySize[E](needed)
+		if needed/2 > chains { // the array before that is new too, and may still be there
+			growth += arraySize[E](needed / 2)
+		}
+	}
+	return growth
+}
+
+// chainsFor returns the chains of the smallest array that holds n elements.
+func chainsFor(n int) int { return 1 << bits.Len(uint(max(n-1, 0)/bucketSlots)) }
+
 // Reserve sizes an empty table for n elements. It does nothing to any other.
 func (t *Table[E]) Reserve(n int) {
 	if t.len > 0 || n <= 0 {
 		return
 	}
-	chains := 1 << bits.Len(uint((n-1)/bucketSlots))
+	chains := chainsFor(n)
 	a := newArray[E](chains)
 	// A fresh page that is read before it is written faults twice.
 	for i := 0; i < chains; i += max(1, pageSize/int(unsafe.Sizeof(a.chains[0]))) {
@@ -77,6 +105,22 @@ func (t *Table[E]) Rehash() bool {
 	}
 	t.moveChains(a)
 	return true
+}
+
+// Shrink does at once all the shrinking that is due or under way. It is for an
+// owner that has no room for two arrays, or reserved for more than came. O(1)
+// if there is none, and otherwise in proportion to the array.
+func (t *Table[E]) Shrink() {
+	for a := t.array.Load(); a != nil; a = t.array.Load() {
+		chains := t.wantedChains(len(a.chains))
+		if a.next != nil {
+			chains = len(a.next.chains)
+		}
+		if chains >= len(a.chains) {
+			return
+		}
+		t.Rehash()
+	}
 }
 
 func (t *Table[E]) wantedChains(chains int) int {

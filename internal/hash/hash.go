@@ -38,6 +38,9 @@ func FromZiplist(encoded []byte, limits Limits) (Hash, error) {
 // Len returns the number of fields. O(1).
 func (h *Hash) Len() int { return h.store.Len() }
 
+// Shrink frees at once the buckets that the hash has too many of.
+func (h *Hash) Shrink() { h.store.Shrink() }
+
 // Contains reports whether field is present. O(1).
 func (h *Hash) Contains(field string) bool { return h.store.Contains(field) }
 

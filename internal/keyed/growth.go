@@ -2,8 +2,8 @@ package keyed
 
 import (
 	"math"
-	"math/bits"
 
+	"github.com/redkit/redkit/dict"
 	"github.com/redkit/redkit/internal/alloc"
 	"github.com/redkit/redkit/ziplist"
 )
@@ -29,11 +29,6 @@ func (b *Batch) Len() int { return b.n }
 const (
 	maxEntryOverhead = 16 // the lengths in an entry, or the smallest block
 
-	bucketLoad    = 6 // elements for each chain of a full table
-	maxBucket     = 64
-	maxArrayExtra = 128
-	maxStepExtra  = 24 // overflow buckets that one step of shrinking can add
-
 	cascadeRatio = 250 / 4 // a ziplist entry of 250 bytes can widen the next by 4
 )
 
@@ -42,7 +37,7 @@ const (
 // for n even if it is within the limits. O(1), or a pass over a ziplist that may convert.
 func (s *Store[S]) Growth(b Batch, n int, limits Limits, convert bool) int {
 	if s.table != nil {
-		return saturate(b.entries + s.table.growth(b.n))
+		return saturate(b.entries + int64(s.table.entries.MaxGrowth(b.n)))
 	}
 	if b.n == 0 && !convert {
 		return 0
@@ -54,40 +49,10 @@ func (s *Store[S]) Growth(b Batch, n int, limits Limits, convert bool) int {
 		for key, value := range s.All() {
 			b.Add(key, value)
 		}
-		after = max(after, int64(alloc.Of[table]()+hasherSize)+b.entries+bucketsSize(max(b.n+1, n)))
+		var buckets dict.Table[entry]
+		after = max(after, int64(alloc.Of[table]()+hasherSize+buckets.MaxGrowth(max(b.n+1, n)))+b.entries)
 	}
 	return saturate(max(after-int64(s.HeapSize()), 0))
-}
-
-// growth bounds what n insertions add to the buckets.
-func (t *table) growth(n int) int64 {
-	before := t.entries.Len()
-	overflows := int64(n)
-	if t.entries.Rehashing() {
-		overflows *= 1 + maxStepExtra
-	}
-	growth := min(overflows, int64(before+n)/bucketLoad) * maxBucket
-	switch from, to := fullArray(before), fullArray(before+n); {
-	case before == 0, to > 2*from:
-		return bucketsSize(before + n)
-	case n == 1:
-		return growth + int64(t.entries.Growth())
-	case to > from:
-		return growth + arraySize(to)
-	}
-	return growth
-}
-
-// fullArray returns the bytes of the smallest array of chains that holds n elements.
-func fullArray(n int) int64 { return maxBucket << bits.Len(uint(max(n-1, 0)/bucketLoad)) }
-
-func arraySize(chainBytes int64) int64 {
-	return maxArrayExtra + int64(alloc.Scanned(saturate(chainBytes)))
-}
-
-// bucketsSize bounds all buckets of a table that has grown to n elements, in the middle of a rehash.
-func bucketsSize(n int) int64 {
-	return arraySize(fullArray(n)) + arraySize(fullArray(n)/2) + int64(n/bucketLoad)*maxBucket
 }
 
 // saturate leaves room to add to a bound where int has 32 bits.
@@ -113,4 +78,11 @@ func packedSize(text string) int {
 	var list ziplist.List
 	list.PushBack(text)
 	return list.Size()
+}
+
+// Shrink is [dict.Table.Shrink] for a store that has a table.
+func (s *Store[S]) Shrink() {
+	if s.table != nil {
+		s.table.entries.Shrink()
+	}
 }

@@ -79,6 +79,9 @@ func (op *Op) resized() {
 // recount counts a shard's table and index again, and leaves the rest of a rehash to the sweeper.
 func (op *Op) recount(sh *shard, stripe int) {
 	if sh.overhead != sh.measure() {
+		if growth := sh.table.HeapSize() - sh.overhead.table; growth > 0 && !op.holdsTables() && op.passesCap(int64(growth)) {
+			sh.table.Shrink()
+		}
 		op.delta.add(sh.recount(op.store.settings))
 		op.store.scheduleSweep(stripe, sh.index.Next())
 		if sh.table.Rehashing() {

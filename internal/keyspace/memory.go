@@ -139,6 +139,12 @@ func (op *Op) pending() tally {
 	return pending
 }
 
+// passesCap reports whether this many more bytes would take the store past its memory cap. A
+// table that starts to shrink has two arrays, which no removal has reserved for: then it finishes at once.
+func (op *Op) passesCap(bytes int64) bool {
+	return op.Capped() && op.pending().bytes+bytes > op.store.room(op.store.settings)
+}
+
 // chargeKey counts a key that comes to the op's shard or, with n of -1, leaves it.
 func (op *Op) chargeKey(size int, s state, deadline, n int64) {
 	fixed := op.store.settings.isFixed(s, deadline)
@@ -236,7 +242,14 @@ func (op *Op) track(v Value) {
 
 func (op *Op) countEdits() {
 	for _, e := range op.edits[:op.edited] {
-		if growth := int64(e.value.HeapSize() - e.size); growth != 0 {
+		growth := int64(e.value.HeapSize() - e.size)
+		if growth > 0 && op.passesCap(growth) {
+			if v, ok := e.value.(interface{ Shrink() }); ok {
+				v.Shrink()
+				growth = int64(e.value.HeapSize() - e.size)
+			}
+		}
+		if growth != 0 {
 			e.shard.tally.addValue(growth, e.fixed)
 			op.delta.addValue(growth, e.fixed)
 		}

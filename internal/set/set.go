@@ -122,6 +122,9 @@ func (s *Set) Reserve(n int, first string, limits Limits) {
 	}
 }
 
+// Shrink frees at once the buckets that the set has too many of.
+func (s *Set) Shrink() { s.store.Shrink() }
+
 func (s *Set) toTable(n int, limits Limits) {
 	s.store.Convert(max(n, s.Len()))
 	s.leaveIntset(limits)
