@@ -3,6 +3,7 @@ package command
 import (
 	"iter"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -226,29 +227,15 @@ func (c *Commands) ZRem(key string, members ...string) (removed int, err error) 
 	return removed, nil
 }
 
-// zread calls read with a key's sorted set, unless the key is missing.
-func (c *Reads) zread(name, key string, read func(z *zset.Set)) (err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, name, key); err != nil {
-		return err
-	}
-	defer op.Close(&err)
-	z, err := keyspace.Get[*zset.Set](&op, key)
-	if z != nil {
-		read(z)
-	}
-	return err
-}
-
 // ZCard returns the number of members: 0 for a missing key. O(1).
 func (c *Reads) ZCard(key string) (n int, err error) {
-	err = c.zread("ZCARD", key, func(z *zset.Set) { n = z.Len() })
+	err = readCollection(c, "ZCARD", key, func(z *zset.Set) { n = z.Len() })
 	return n, err
 }
 
 // ZScore returns a member's score, or false if the key or the member is missing. O(1).
 func (c *Reads) ZScore(key, member string) (score float64, ok bool, err error) {
-	err = c.zread("ZSCORE", key, func(z *zset.Set) { score, ok = z.Score(member) })
+	err = readCollection(c, "ZSCORE", key, func(z *zset.Set) { score, ok = z.Score(member) })
 	return score, ok, err
 }
 
@@ -261,7 +248,7 @@ type OptionalScore struct {
 // ZMScore is [Reads.ZScore] for several members at one instant. O(1) for each.
 func (c *Reads) ZMScore(key string, members ...string) ([]OptionalScore, error) {
 	scores := make([]OptionalScore, len(members))
-	if err := c.zread("ZMSCORE", key, func(z *zset.Set) {
+	if err := readCollection(c, "ZMSCORE", key, func(z *zset.Set) {
 		for i, member := range members {
 			scores[i].Score, scores[i].OK = z.Score(member)
 		}
@@ -280,7 +267,7 @@ func (c *Reads) ZRank(key, member string) (rank int, ok bool, err error) {
 
 // ZRankWithScore is [Reads.ZRank] with the member's score.
 func (c *Reads) ZRankWithScore(key, member string) (rank int, score float64, ok bool, err error) {
-	err = c.zread("ZRANK", key, func(z *zset.Set) { rank, score, ok = z.RankAndScore(member) })
+	err = readCollection(c, "ZRANK", key, func(z *zset.Set) { rank, score, ok = z.RankAndScore(member) })
 	return rank, score, ok, err
 }
 
@@ -292,7 +279,7 @@ func (c *Reads) ZRevRank(key, member string) (rank int, ok bool, err error) {
 
 // ZRevRankWithScore is [Reads.ZRevRank] with the member's score.
 func (c *Reads) ZRevRankWithScore(key, member string) (rank int, score float64, ok bool, err error) {
-	err = c.zread("ZREVRANK", key, func(z *zset.Set) {
+	err = readCollection(c, "ZREVRANK", key, func(z *zset.Set) {
 		if rank, score, ok = z.RankAndScore(member); ok {
 			rank = z.Len() - 1 - rank
 		}
@@ -309,23 +296,14 @@ func (c *Reads) ZRandMember(key string) (member Z, ok bool, err error) {
 // missing key. A negative count asks for exactly -count that may repeat; past
 // [MaxRandomRepeats] it is ErrOutOfRange. O(count).
 func (c *Reads) ZRandMemberN(key string, count int) (members []Z, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "ZRANDMEMBER", key); err != nil {
-		return nil, err
-	}
-	defer op.Close(&err)
-	n, repeats, err := randomCount(count)
-	if err != nil {
-		return nil, err
-	}
-	z, err := keyspace.Get[*zset.Set](&op, key)
-	switch {
-	case z == nil:
-		return nil, err
-	case repeats || n == 1:
-		return z.Draw(n, op.Rand()), nil
-	}
-	return z.Sample(n, op.Rand()), nil
+	err = pickRandom(c, "ZRANDMEMBER", key, count, func(z *zset.Set, n int, repeats bool, rng *rand.Rand) {
+		if repeats || n == 1 {
+			members = z.Draw(n, rng)
+		} else {
+			members = z.Sample(n, rng)
+		}
+	})
+	return members, err
 }
 
 // zonly turns a result of at most one member into the comma-ok form.
@@ -348,13 +326,8 @@ func (c *Reads) ZScan(key string, options ScanOptions) iter.Seq2[Z, error] {
 // ZScanPage is one step of [Reads.ZScan]. Start with cursor 0, and go on until
 // next is 0. A small set comes whole. O(Count).
 func (c *Reads) ZScanPage(key string, cursor uint64, options ScanOptions) (members []Z, next uint64, err error) {
-	count, err := options.count()
-	if err != nil {
-		return nil, 0, &Error{Command: "ZSCAN", Key: strings.Clone(key), Err: err}
-	}
-	err = c.zread("ZSCAN", key, func(z *zset.Set) {
-		const overshoot = 8 // a step ends with a whole chain of the table
-		members, next = z.Scan(make([]Z, 0, min(count, z.Len())+overshoot), cursor)
+	err = scanCollection(c, "ZSCAN", key, &options, func(z *zset.Set, count, room int) {
+		members, next = z.Scan(make([]Z, 0, room), cursor)
 		for next != 0 && len(members) < count {
 			members, next = z.Scan(members, next)
 		}

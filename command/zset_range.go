@@ -154,7 +154,7 @@ func (c *Reads) zreadSpan(name, key string, span *ZSpan, read func(z *zset.Set, 
 	if err := span.check(name, key); err != nil {
 		return err
 	}
-	return c.zread(name, key, func(z *zset.Set) {
+	return readCollection(c, name, key, func(z *zset.Set) {
 		lo, hi := span.ranks(z)
 		read(z, lo, hi)
 	})
