@@ -54,3 +54,12 @@ func (f *fixture) rolledBack(fn func(tx *Commands)) {
 	})
 	require.ErrorIs(f.t, err, abort)
 }
+
+// listen has a function hear every change to a key from now on.
+func (f *fixture) listen(hear func(keyspace.Change)) {
+	f.store.ListenToBatches(func(changes []keyspace.Change) {
+		for _, c := range changes {
+			hear(c)
+		}
+	}, true)
+}

@@ -34,8 +34,8 @@ func givesAll[T any](t *testing.T, want ...T) func([]T, error) {
 
 // changesOf returns "event key" for each change that fn makes.
 func (f *fixture) changesOf(fn func()) (events []string) {
-	f.store.Listen(func(c keyspace.Change) { events = append(events, c.Event+" "+c.Key) })
-	defer f.store.Listen(nil)
+	f.listen(func(c keyspace.Change) { events = append(events, c.Event+" "+c.Key) })
+	defer f.listen(func(keyspace.Change) {})
 	fn()
 	return events
 }

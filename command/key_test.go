@@ -134,7 +134,7 @@ func TestKeysTravelWithTheirTTL(t *testing.T) {
 	require.NoError(t, f.SetEx("a", "x", time.Hour))
 	gives(t, 2)(f.Append("a", "y"))
 	var events []string
-	f.store.Listen(func(c keyspace.Change) { events = append(events, c.Event+" "+c.Key+strconv.Itoa(c.Database)) })
+	f.listen(func(c keyspace.Change) { events = append(events, c.Event+" "+c.Key+strconv.Itoa(c.Database)) })
 
 	require.NoError(t, f.Rename("a", "b"))
 	gives(t, true)(f.CopyWith("b", "c", CopyOptions{Database: new(3)}))

@@ -166,7 +166,7 @@ func TestListMove(t *testing.T) {
 func TestListEvents(t *testing.T) {
 	f := newFixture(t)
 	var events []string
-	f.store.Listen(func(c keyspace.Change) { events = append(events, c.Event+" "+c.Key) })
+	f.listen(func(c keyspace.Change) { events = append(events, c.Event+" "+c.Key) })
 	f.pushList("a", "1")
 	for _, destination := range []string{"a", "b"} {
 		_, _, err := f.LMove("a", destination, Right, Left)

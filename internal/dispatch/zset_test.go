@@ -17,7 +17,11 @@ func TestZSetRepliesAndEvents(t *testing.T) {
 	require.NoError(t, err)
 	defer func() { require.NoError(t, r.Store.Close()) }()
 	var events []string
-	r.Store.Listen(func(c keyspace.Change) { events = append(events, c.Event) })
+	r.Store.ListenToBatches(func(changes []keyspace.Change) {
+		for _, c := range changes {
+			events = append(events, c.Event)
+		}
+	}, true)
 
 	for _, step := range []struct{ command, reply, events string }{
 		{"ZADD z 0 a 1 b inf c", "3", "zadd"},

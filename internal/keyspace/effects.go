@@ -61,15 +61,6 @@ func (s *Store) ListenToBatches(listener func([]Change), keys bool) {
 	s.noting.Store(keys)
 }
 
-// Listen is [Store.ListenToBatches] for a function that takes one change at a time. Nil hears none.
-func (s *Store) Listen(listener func(Change)) {
-	s.ListenToBatches(func(changes []Change) {
-		for i := 0; listener != nil && i < len(changes); i++ {
-			listener(changes[i])
-		}
-	}, listener != nil)
-}
-
 // Settle returns once every op and transaction that had begun has ended.
 func (s *Store) Settle(ctx context.Context, name string) error {
 	return s.exclusively(ctx, name, func(*Op) error { return nil })
