@@ -50,6 +50,7 @@ type hand struct {
 	database int // an index into Store.databases
 	cursor   uint64
 	entries  []*entry
+	barren   bool // it has been all the way round for this victim, and found none
 
 	found sighting // what Find saw last, which is nearly always the victim
 }
@@ -66,7 +67,7 @@ func (s *Store) handOf(stripe int, spare spared) *hand {
 	if st.hand == nil {
 		st.hand = &hand{store: s, stripe: stripe}
 	}
-	st.hand.spare = spare
+	st.hand.spare, st.hand.barren = spare, false
 	return st.hand
 }
 
@@ -105,7 +106,7 @@ func (h *hand) candidate(db *Database, e *entry, hash uint64) (c evict.Candidate
 // Sample goes on until it has a candidate, or has been all the way round.
 func (h *hand) Sample(into []evict.Candidate[keyID]) []evict.Candidate[keyID] {
 	all, had := *h.store.databases.Load(), len(into)
-	for ends := 0; len(into) == had && ends <= len(all); {
+	for ends := 0; len(into) == had && !h.barren; {
 		db := all[h.database%len(all)]
 		sh := &db.shards[h.stripe]
 		if sh.tally.keys == sh.tally.fixedKeys {
@@ -114,6 +115,9 @@ func (h *hand) Sample(into []evict.Candidate[keyID]) []evict.Candidate[keyID] {
 			h.entries, h.cursor = sh.table.Scan(h.entries[:0], h.cursor)
 			fetch(h.entries)
 			for _, e := range h.entries {
+				if h.store.settings.isFixed(e.state(), e.deadline.Load()) {
+					continue // before the hash, as nearly all may be
+				}
 				if c, ok := h.candidate(db, e, h.store.hash(e.key())); ok {
 					into = append(into, c)
 				}
@@ -122,6 +126,7 @@ func (h *hand) Sample(into []evict.Candidate[keyID]) []evict.Candidate[keyID] {
 		}
 		if h.cursor == 0 {
 			h.database, ends = (h.database+1)%len(all), ends+1
+			h.barren = ends > len(all) && len(into) == had
 		}
 	}
 	return into
