@@ -66,7 +66,7 @@ func (s *store) get(key string, now int64) string {
 
 // sweep is active expiry.
 func (s *store) sweep(now int64) (removed []string) {
-	for !expire.Sooner(now, s.index.Next()) {
+	for s.index.HasWork(now) {
 		due, ok := s.index.Pop(now)
 		if !ok {
 			continue
