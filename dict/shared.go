@@ -45,6 +45,14 @@ func (s *Shared[T]) Guess(hash uint64) *T {
 	return nil
 }
 
+// Prefetch loads the first bucket of a hash's chain into the processor's cache.
+// Nothing depends on the result, so the misses of calls in a row overlap. It needs no lock. O(1).
+func (s *Shared[T]) Prefetch(hash uint64) {
+	if a := s.array.Load(); a != nil {
+		atomic.LoadUint64(&a.owner(hash).chain(hash).tags)
+	}
+}
+
 // Load returns the element with this hash that match accepts, or nil. Either
 // answer was true at some moment during the call. It needs no lock. O(1).
 func (s *Shared[T]) Load(hash uint64, match func(*T) bool) *T {

@@ -1,5 +1,7 @@
 package dispatch
 
+import "github.com/redkit/redkit/resp"
+
 // The methods here take a typed command's results as they come, so that most
 // handlers are one line. Each returns the error, whose text then replaces the reply.
 
@@ -56,3 +58,29 @@ func (c *Call) StartScanReply(cursor uint64) {
 	c.Out.Array(2)
 	c.Out.BulkUint(cursor)
 }
+
+// Fields writes a map whose keys are names.
+type Fields struct {
+	out   *resp.Writer
+	start resp.Mark
+	count int
+}
+
+// StartFields starts a map. Call [Fields.End] after its last value.
+func (c *Call) StartFields() Fields { return Fields{out: &c.Out, start: c.Out.Defer()} }
+
+// Name writes a key, and returns the writer for its value.
+func (f *Fields) Name(name string) *resp.Writer {
+	f.count++
+	f.out.Bulk(name)
+	return f.out
+}
+
+// Text writes a key with a string.
+func (f *Fields) Text(name, value string) { f.Name(name).Bulk(value) }
+
+// Int writes a key with an integer.
+func (f *Fields) Int(name string, value int64) { f.Name(name).Int(value) }
+
+// End completes the map.
+func (f *Fields) End() { f.out.EndMap(f.start, f.count) }

@@ -14,6 +14,8 @@ type Spec struct {
 	Run         func(*Call) error // may be nil if there are subcommands
 	Subcommands []Spec            // chosen by the second argument
 	Errors      []ErrorText       // texts that differ for this command
+
+	ID int // set by a Table: below its Len, and different for each command and subcommand
 }
 
 // Flags say what a command does, and where it is allowed.

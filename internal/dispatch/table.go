@@ -19,6 +19,7 @@ func register(specs ...Spec) { families = append(families, specs...) }
 type Table struct {
 	specs []Spec  // in order of name
 	slots []*Spec // open addressing, at most a quarter full
+	count int
 }
 
 // NewTable returns the commands of this package, and extra ones. A later spec
@@ -31,7 +32,30 @@ func NewTable(extra ...Spec) *Table {
 		spec.Subcommands = merge(spec.Name+"|", spec.Subcommands)
 		*t.slot(spec.Name) = spec
 	}
+	for spec := range t.Flattened() {
+		spec.ID = t.count
+		t.count++
+	}
 	return t
+}
+
+// Len returns the number of commands and subcommands.
+func (t *Table) Len() int { return t.count }
+
+// Flattened is [Table.All] with each command followed by its subcommands.
+func (t *Table) Flattened() iter.Seq[*Spec] {
+	return func(yield func(*Spec) bool) {
+		for spec := range t.All() {
+			if !yield(spec) {
+				return
+			}
+			for i := range spec.Subcommands {
+				if !yield(&spec.Subcommands[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // merge returns one spec for each name, in order, with a prefix on the names.

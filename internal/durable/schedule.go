@@ -113,8 +113,8 @@ func (d *Directory) rewriteDue(s Status) bool {
 		d.config.Logger.Error("redkit: the log has failed, and writes are refused until it is rewritten", "error", s.LogErr)
 		return true
 	}
-	percent, growth := d.config.RewritePercent, s.LogSize-s.BaseSize
-	return s.Logging && !s.Rewrite.Running && percent >= 0 && s.LogSize >= d.config.RewriteMinSize &&
+	percent, growth := d.Schedule().RewritePercent, s.LogSize-s.BaseSize
+	return s.Logging && !s.Rewrite.Running && percent >= 0 && s.LogSize >= d.Schedule().RewriteMinSize &&
 		float64(growth)*100 >= float64(s.BaseSize)*float64(percent)
 }
 
@@ -124,9 +124,9 @@ func (d *Directory) saveDue(s Status) bool {
 	}
 	age := d.now().Sub(s.Save.Last)
 	old := func(rule SaveRule) bool { return age >= rule.After }
-	if s.Save.Running || !slices.ContainsFunc(d.config.SaveRules, old) {
+	if s.Save.Running || !slices.ContainsFunc(d.Schedule().SaveRules, old) {
 		return false // without counting changes, which takes every lock
 	}
 	changes, err := d.Unsaved(d.h)
-	return err == nil && slices.ContainsFunc(d.config.SaveRules, func(rule SaveRule) bool { return old(rule) && changes >= max(1, rule.Changes) })
+	return err == nil && slices.ContainsFunc(d.Schedule().SaveRules, func(rule SaveRule) bool { return old(rule) && changes >= max(1, rule.Changes) })
 }

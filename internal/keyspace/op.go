@@ -12,6 +12,7 @@ import (
 type Handle struct {
 	db     *Database
 	tx     *Tx
+	caller *Caller
 	replay bool
 }
 
@@ -52,6 +53,7 @@ type Op struct {
 	db     *Database
 	txn    *txn // nil for a narrow op
 	tx     *Tx  // the callback's transaction, which the op has locked
+	caller *Caller
 	name   string
 	now    int64
 	write  bool
@@ -113,7 +115,7 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 	if h.tx != nil || s.reentered() {
 		return h.startWide(context.Background(), op, name, write)
 	}
-	op.store, op.db, op.name, op.write, op.replay = s, h.db, name, write, h.replay
+	op.store, op.db, op.caller, op.name, op.write, op.replay = s, h.db, h.caller, name, write, h.replay
 	op.hash = s.hash(key)
 	st := op.stripe()
 	st.mu.Lock()
@@ -141,7 +143,7 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 }
 
 func (h *Handle) startWide(ctx context.Context, op *Op, name string, write bool) error {
-	op.store, op.db, op.name, op.write, op.replay = h.db.store, h.db, name, write, h.replay
+	op.store, op.db, op.caller, op.name, op.write, op.replay = h.db.store, h.db, h.caller, name, write, h.replay
 	var err error
 	if h.tx != nil {
 		err = op.join(h.tx)
@@ -156,7 +158,7 @@ func (h *Handle) startWide(ctx context.Context, op *Op, name string, write bool)
 
 // horizon returns the time before which a deadline has passed for everybody.
 func (s *Store) horizon(now int64) int64 {
-	if frozen := s.frozen.Load(); expire.Sooner(frozen, now) {
+	if frozen := s.frozen.Load(); frozen != expire.None && frozen < now {
 		return frozen
 	}
 	return now
@@ -292,7 +294,7 @@ func (op *Op) closeNarrow() error {
 	if !op.write {
 		return nil
 	}
-	return r.wait()
+	return op.caller.await(r)
 }
 
 // settle counts and publishes what a narrow op, or the store's own work, did in a stripe that it holds.

@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"context"
+	"errors"
 	"hash/maphash"
 	"math/rand/v2"
 	"slices"
@@ -62,6 +63,7 @@ type Store struct {
 	creating      sync.Mutex
 	databases     atomic.Pointer[[]*Database] // those in use, by number; replaced, never changed
 
+	libraries    []Library // guarded by wide
 	waiting      waitList
 	sweeper      sweeper
 	snapshots    lock.Mutex // one snapshot runs at a time
@@ -109,6 +111,9 @@ func New(config Config, settings Settings) (*Store, error) {
 	if err := settings.validate(); err != nil {
 		return nil, err
 	}
+	if config.Clock != nil && config.Clock().Before(time.UnixMilli(0)) {
+		return nil, errors.New("the clock is before 1970, where deadlines begin")
+	}
 	s := &Store{seed: maphash.MakeSeed(), databaseCount: config.Databases, done: make(chan struct{})}
 	s.clock.Source = config.Clock
 	s.wide.Init()
@@ -127,6 +132,14 @@ func (s *Store) hash(key string) uint64 { return maphash.String(s.seed, key) }
 
 // Now returns the store's time in Unix milliseconds.
 func (s *Store) Now() int64 { return s.clock.Now() }
+
+// Time is [Store.Now] with all its precision, and slower.
+func (s *Store) Time() time.Time {
+	if s.clock.Source != nil {
+		return s.clock.Source()
+	}
+	return time.Now()
+}
 
 // Done is closed when the store is.
 func (s *Store) Done() <-chan struct{} { return s.done }

@@ -58,7 +58,7 @@ func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
 	// Whoever finds a key dead from here on first asks whether it is dead at the
 	// frozen time too. Those who did not ask saw no later time than the second reading.
 	earliest := s.clock.Now()
-	s.frozen.Store(earliest)
+	s.frozen.Store(max(earliest, 1)) // 0 would mean none, and no key is dead at 1 either
 	t.now = max(earliest, s.clock.Now())
 	return t, nil
 }
@@ -247,7 +247,7 @@ func (op *Op) closeWide() error {
 	if !op.write {
 		return nil
 	}
-	return r.wait()
+	return op.caller.await(r)
 }
 
 // Tx is a callback's permit to use a transaction. The zero value is ready for [Handle.Transact].
@@ -318,7 +318,7 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 		if failed && t.undoing {
 			t.rollBack()
 		}
-		if journalErr := t.commit().wait(); journalErr != nil && err == nil && mode != ReadOnly {
+		if journalErr := h.caller.await(t.commit()); journalErr != nil && err == nil && mode != ReadOnly {
 			err = &Error{Command: name, Err: journalErr}
 		}
 	}()

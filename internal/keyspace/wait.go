@@ -18,6 +18,7 @@ type waiter struct {
 	name    string
 	kind    Type
 	attempt Attempt
+	caller  *Caller
 	places  []place // guarded by the waitList
 
 	// mu decides between being served and giving up: whichever sets settled first stands.
@@ -162,7 +163,7 @@ func (h *Handle) attemptOrQueue(ctx context.Context, name string, keys []string,
 		}
 	}
 	if h.tx == nil {
-		w = &waiter{name: name, kind: kind, attempt: attempt, outcome: make(chan outcome, 1)}
+		w = &waiter{name: name, kind: kind, attempt: attempt, caller: h.caller, outcome: make(chan outcome, 1)}
 		op.store.waiting.add(w, op.db, keys)
 	}
 	return w, false, nil
@@ -213,7 +214,10 @@ func (t *txn) serve(op *Op, w *waiter, key string) bool {
 		return true
 	}
 	op.name = w.name
-	served, err := w.attempt(op, key)
+	served, err := false, context.Canceled
+	if !w.caller.isGone() {
+		served, err = w.attempt(op, key)
+	}
 	if !served && err == nil {
 		return false
 	}

@@ -29,6 +29,7 @@ type Broker struct {
 	mu            sync.Mutex
 	subscribers   [kinds]map[string]map[*Subscription]struct{}
 	feeds         []*Feed
+	observers     []*func([]keyspace.Change)
 	notifications Notifications
 	touched       []interface{ flush() } // the queues with a share of the current batch
 }
@@ -46,13 +47,31 @@ func New(store *keyspace.Store) *Broker {
 
 // listen tells the store whether anybody wants its changes.
 func (b *Broker) listen() {
-	b.handle.Store().ListenToBatches(b.hear, len(b.feeds) > 0 || b.notifications.active())
+	b.handle.Store().ListenToBatches(b.hear, len(b.feeds)+len(b.observers) > 0 || b.notifications.active())
+}
+
+// Observe adds a listener under the rules of [keyspace.Store.ListenToBatches], until stop is called.
+// It runs on the goroutine that made the changes, and must not call the broker.
+func (b *Broker) Observe(observer func([]keyspace.Change)) (stop func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.observers = append(b.observers, &observer)
+	b.listen()
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.observers = slices.DeleteFunc(b.observers, func(o *func([]keyspace.Change)) bool { return o == &observer })
+		b.listen()
+	}
 }
 
 // hear sends what one op or transaction did.
 func (b *Broker) hear(changes []keyspace.Change) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	for _, observer := range b.observers {
+		(*observer)(changes)
+	}
 	for i := range changes {
 		switch c := &changes[i]; c.Class {
 		case keyspace.ClassMessage:
@@ -88,7 +107,11 @@ func (b *Broker) audience(kind Kind, channel string, visit func(Kind, string, ma
 func (b *Broker) stage(kind Kind, channel, payload string) int {
 	return b.audience(kind, channel, func(via Kind, pattern string, subscribers map[*Subscription]struct{}) {
 		for s := range subscribers {
-			s.stage(Delivery{Message{channel, pattern, payload}, via}, len(channel)+len(payload))
+			if d := (Delivery{Message{channel, pattern, payload}, via}); s.sink != nil {
+				s.sink(d)
+			} else {
+				s.stage(d, len(channel)+len(payload))
+			}
 		}
 	})
 }

@@ -25,6 +25,7 @@ type Delivery struct {
 type Subscription struct {
 	queue[Delivery]
 	names [kinds]map[string]struct{} // guarded by the broker's mutex
+	sink  func(Delivery)             // if set, it takes the place of the queue
 }
 
 // Subscribe returns a subscription that has no names yet.
@@ -34,6 +35,14 @@ func (b *Broker) Subscribe(limit Buffer) (*Subscription, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// SubscribeInto is [Broker.Subscribe] for a subscriber with a buffer of its own, such as
+// a connection. The sink runs under locks, so it must only copy.
+func (b *Broker) SubscribeInto(sink func(Delivery)) *Subscription {
+	s, _ := b.Subscribe(Buffer{}) // the default limits are valid
+	s.sink = sink
+	return s
 }
 
 // Add subscribes to names, at one instant.

@@ -1,0 +1,10 @@
+package redkit
+
+import "github.com/redkit/redkit/internal/bridge"
+
+func init() {
+	bridge.Open = func(opaque any) bridge.Inside {
+		db := opaque.(*DB)
+		return bridge.Inside{Handle: db.handle, Broker: db.broker, Directory: db.directory}
+	}
+}

@@ -1,0 +1,238 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redkit/redkit/internal/dispatch"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/pubsub"
+	"github.com/redkit/redkit/resp"
+)
+
+// longAgo is a deadline that ends a read or a write at once.
+var longAgo = time.Unix(1, 0)
+
+// conn is one client.
+type conn struct {
+	*dispatch.Session
+	server  *Server
+	id      int64
+	socket  net.Conn
+	direct  *directSocket // nil unless the socket is the system's own
+	created time.Duration
+
+	ctx       context.Context //nolint:containedctx // It is the connection's lifetime.
+	cancel    context.CancelFunc
+	dismissed atomic.Bool // no further command runs
+
+	// These belong to the connection's goroutine.
+	input
+	caller       keyspace.Caller
+	tally        tally
+	clock        time.Duration // when the last command ended
+	waited       time.Duration // how long commands have been blocked in all
+	replyStart   int           // where the running command's reply starts in Out
+	last         *dispatch.Spec
+	replies      replyMode
+	multi        *transaction // nil outside MULTI
+	watch        keyspace.Watch
+	subscription *pubsub.Subscription
+	tracker      *tracker
+
+	// Only the connection's goroutine sets these.
+	trusted    atomic.Bool // it has given the password, or came when there was none
+	resp3      atomic.Bool
+	subscribed atomic.Bool
+	monitoring atomic.Bool
+
+	mu        sync.Mutex // no other lock is taken while it is held
+	outbox    outbox
+	profile   profile
+	interrupt context.CancelCauseFunc // set while a command is blocked
+}
+
+func (s *Server) newConn(id int64, socket net.Conn, gone func() bool) *conn {
+	c := &conn{server: s, id: id, socket: socket, created: s.uptime()}
+	transport := socket
+	if secure, ok := socket.(*tls.Conn); ok {
+		transport = secure.NetConn()
+	}
+	if tcp, ok := transport.(*net.TCPConn); ok {
+		period := time.Duration(s.config.Load().keepAlive) * time.Second
+		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: period > 0, Idle: period, Interval: period / 3, Count: 3}) // the first read reports a broken socket
+	}
+	if direct := newDirectSocket(transport); direct != nil {
+		if gone = direct.peerClosed; transport == socket {
+			c.direct = direct
+		}
+	}
+	c.caller.Gone = func() bool { return c.dismissed.Load() || gone != nil && gone() }
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	c.Session = s.table.NewSession(s.handle.For(&c.caller))
+	c.Client, c.BeforeWait = c, c.beforeWait
+	c.tally.shard = s.stats.shardFor(id)
+	c.profile.active, c.profile.queued = c.created, -1
+	c.trusted.Store(s.config.Load().password == "")
+	return c
+}
+
+// serve is the connection's goroutine.
+func (c *conn) serve() {
+	defer c.close()
+	for !c.dismissed.Load() {
+		c.compact()
+		if c.fill() != nil {
+			return
+		}
+		c.holdPushes()
+		c.clock = c.server.uptime()
+		c.runBuffered()
+		c.flush(true)
+	}
+}
+
+// runBuffered runs every command that has arrived whole.
+func (c *conn) runBuffered() {
+	for {
+		seen := len(c.buf)
+		b := batches.Get().(*batch)
+		err := c.parse(b)
+		if len(b.keys) > 1 {
+			h := c.Handle()
+			h.Prefetch(b.keys)
+		}
+		for i := 0; i < len(b.requests) && !c.dismissed.Load(); i++ {
+			c.process(&b.requests[i])
+			if len(c.Out.Buf) > maxBuffer {
+				c.flush(false)
+			}
+		}
+		b.release()
+		switch {
+		case c.dismissed.Load():
+			return
+		case err == nil:
+		case !errors.Is(err, resp.ErrIncomplete):
+			c.refuseProtocol(err)
+			return
+		case len(c.buf) == seen: // or else more came while a command was blocked
+			return
+		}
+	}
+}
+
+func (c *conn) refuseProtocol(err error) {
+	text := err.Error()
+	if !c.authenticated() {
+		text = strings.Replace(text, "invalid", "unauthenticated", 1)
+	}
+	c.Out.Error("ERR " + text)
+	c.countError()
+	c.dismiss()
+}
+
+func (c *conn) authenticated() bool {
+	return c.trusted.Load() || c.server.config.Load().password == ""
+}
+
+// dismiss ends the connection once its running command has finished and its replies have left.
+func (c *conn) dismiss() {
+	c.dismissed.Store(true)
+	c.cancel()
+	_ = c.socket.SetReadDeadline(longAgo) // fails only if it is closed already
+}
+
+// kill ends the connection and drops its replies. It does not wait.
+func (c *conn) kill() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.abandon()
+}
+
+// drop is kill for a client that has broken a rule.
+func (c *conn) drop(reason string) {
+	c.kill()
+	c.logDropped(reason)
+}
+
+func (c *conn) logDropped(reason string) {
+	c.server.log.Warn("dropped a client", "id", c.id, "address", c.socket.RemoteAddr(), "reason", reason)
+}
+
+func (c *conn) close() {
+	c.dismiss()
+	c.forget()
+	if c.finishOutput() {
+		c.server.stats.add(outputDisconnections, 1)
+		c.logDropped("it is past client-output-buffer-limit")
+	}
+	c.server.mu.Lock()
+	delete(c.server.conns, c.id)
+	c.server.mu.Unlock()
+	_ = c.socket.Close() // there is nobody to tell
+}
+
+// forget undoes whatever the client has registered elsewhere.
+func (c *conn) forget() {
+	c.endTransaction()
+	c.stopTracking()
+	c.setMonitoring(false)
+	if c.subscription != nil {
+		c.subscription.Close()
+		c.subscription = nil
+		c.subscribed.Store(false)
+	}
+}
+
+// checkTimeouts runs on the server's goroutine.
+func (c *conn) checkTimeouts() {
+	timeout := time.Duration(c.server.config.Load().timeout) * time.Second
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.enforceOutputLimit(0)
+	waits := c.outbox.busy || c.outbox.writing || c.interrupt != nil || c.subscribed.Load() || c.monitoring.Load()
+	if timeout > 0 && !waits && c.server.uptime()-c.profile.active > timeout {
+		c.abandon()
+	}
+}
+
+// beforeWait sends the replies so far, and reads on while a command is blocked, to notice a disconnection.
+func (c *conn) beforeWait(interrupt context.CancelCauseFunc) (after func()) {
+	c.setInterrupt(interrupt)
+	c.flush(true)
+	began := c.server.uptime()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		var err error
+		for err == nil {
+			err = c.fill()
+		}
+		if timeout, ok := errors.AsType[net.Error](err); !ok || !timeout.Timeout() {
+			c.dismiss()
+		}
+	}()
+	return func() {
+		c.setInterrupt(nil)
+		_ = c.socket.SetReadDeadline(longAgo) // on a closed socket the read fails anyway
+		<-done
+		_ = c.socket.SetReadDeadline(time.Time{})
+		c.holdPushes()
+		c.waited += c.server.uptime() - began
+	}
+}
+
+// setInterrupt marks the client as blocked or, with nil, as not. It returns the earlier function.
+func (c *conn) setInterrupt(interrupt context.CancelCauseFunc) (old context.CancelCauseFunc) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	old, c.interrupt = c.interrupt, interrupt
+	return old
+}
