@@ -1,6 +1,6 @@
 package expire
 
-// None is the deadline of a key that never expires.
+// None is the deadline of a key that never expires. Any other deadline is positive, and no time is negative.
 const None int64 = 0
 
 // Passed reports whether a key with this deadline is dead at now.

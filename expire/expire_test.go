@@ -106,3 +106,11 @@ func BenchmarkSetAndSweep(b *testing.B) {
 		}
 	}
 }
+
+func TestNothingIsDueAtTimeZero(t *testing.T) {
+	var table Table[string]
+	require.Empty(t, slices.Collect(table.Sweep(0, math.MaxInt)))
+	table.Set("k", 1, 0)
+	require.Empty(t, slices.Collect(table.Sweep(0, math.MaxInt)))
+	require.Equal(t, []string{"k"}, slices.Collect(table.Sweep(2, math.MaxInt)))
+}

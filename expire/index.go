@@ -1,6 +1,7 @@
 package expire
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 	"unsafe"
@@ -159,13 +160,37 @@ func (x *Index) Next() int64 {
 	return g.time
 }
 
+// HasWork reports whether [Index.Next] has come. O(1).
+func (x *Index) HasWork(now int64) bool {
+	next := x.Next()
+	return next != None && next <= now
+}
+
+// Due yields the ranges that may hold dead keys, and unlike [Index.Pop] changes
+// nothing. It takes time in proportion to the work that Pop has.
+func (x *Index) Due(now int64) iter.Seq[Range] {
+	return func(yield func(Range) bool) {
+		if x.ranges == 0 {
+			return
+		}
+		x.groups.Ascend(func(g group) bool {
+			for i := x.links[g.link].next; i != g.link && g.time <= now; i = x.links[i].next {
+				if Passed(x.links[i].time, now) && !yield(x.hashesOf(i)) {
+					return false
+				}
+			}
+			return g.time <= now
+		})
+	}
+}
+
 // Pop returns a range that may hold dead keys, and forgets its bound. The
 // caller removes the dead keys, and passes the deadlines of the others to
 // [Index.Add]. Pop does bounded work, so it can return false with more to do:
-// go on while [Index.Next] is at or before now.
+// go on while [Index.HasWork].
 func (x *Index) Pop(now int64) (r Range, ok bool) {
 	for range regroupsPerPop {
-		if Sooner(now, x.Next()) {
+		if !x.HasWork(now) {
 			break
 		}
 		g, _ := x.groups.Min()

@@ -72,7 +72,7 @@ func (t *Table[K]) Next() int64 { return t.index.Next() }
 func (t *Table[K]) Sweep(now int64, steps int) iter.Seq[K] {
 	return func(yield func(K) bool) {
 		var records []record[K]
-		for wanted := true; wanted && steps > 0 && !Sooner(now, t.Next()); steps-- {
+		for wanted := true; wanted && steps > 0 && t.index.HasWork(now); steps-- {
 			due, ok := t.index.Pop(now)
 			if !ok {
 				continue

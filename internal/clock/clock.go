@@ -30,7 +30,7 @@ type Clock struct {
 	perMicro uint64
 }
 
-// Now returns the current Unix millisecond.
+// Now returns the current Unix millisecond. A Source that goes back before 1970 stands still there.
 func (c *Clock) Now() int64 {
 	if hasCounter {
 		cycle := cycles()
@@ -43,7 +43,7 @@ func (c *Clock) Now() int64 {
 
 func (c *Clock) refresh() int64 {
 	if c.Source != nil {
-		return c.Source().UnixMilli()
+		return max(c.Source().UnixMilli(), 0)
 	}
 	if !hasCounter || !c.refreshing.CompareAndSwap(false, true) {
 		return time.Now().UnixMilli()
@@ -51,8 +51,7 @@ func (c *Clock) refresh() int64 {
 	defer c.refreshing.Store(false)
 	cycle := cycles()
 	now := time.Now()
-	// Inside a synctest bubble time has no monotonic reading, and nothing to do with the counter.
-	if now != now.Round(0) { //nolint:staticcheck // == is what notices the monotonic reading
+	if isReal(now) { // a bubble's time has nothing to do with the counter
 		if c.perMicro == 0 {
 			c.measure(now, cycle)
 		}
@@ -61,6 +60,14 @@ func (c *Clock) refresh() int64 {
 		c.until.Store(cycle + left*c.perMicro/1000)
 	}
 	return now.UnixMilli()
+}
+
+// InBubble reports whether the caller is in a synctest bubble.
+func InBubble() bool { return !isReal(time.Now()) }
+
+// isReal looks for the monotonic reading, which time.Now leaves out in a bubble.
+func isReal(now time.Time) bool {
+	return now != now.Round(0) //nolint:staticcheck // == is what notices it
 }
 
 // measure finds a rate that is safely below the counter's. The cycles are counted

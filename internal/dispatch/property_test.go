@@ -153,9 +153,7 @@ func (tr *trial) rollBack(t *testing.T, commands []history.Command) error {
 	if err = errors.Join(err, after.Diff(before.Contents, 0), tr.Store.Check()); err != nil {
 		return err
 	}
-	// DBSIZE sweeps, which regroups the expiry index.
-	swept := slices.ContainsFunc(commands, func(c history.Command) bool { return c.Args[0] == "DBSIZE" })
-	if now := tr.Store.Stats(); before.Compact && !swept && now.Memory != stats.Memory {
+	if now := tr.Store.Stats(); before.Compact && now.Memory != stats.Memory {
 		return fmt.Errorf("memory goes from %d to %d bytes", stats.Memory, now.Memory)
 	}
 	return nil

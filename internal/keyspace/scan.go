@@ -7,18 +7,32 @@ import (
 	"strings"
 )
 
-// Len returns the number of keys in the op's database, after a sweep. The op is wide.
+// Len returns the number of live keys in the op's database. The op is wide.
 func (op *Op) Len() int {
 	op.txn.holdAll()
 	n := 0
 	for i := range op.db.shards {
-		if !op.replay {
+		if op.undoing() { // a rollback could not undo what a sweep does to the index
+			n -= op.deadIn(&op.db.shards[i])
+		} else if !op.replay {
 			op.sweepShard(op.db, i, math.MaxInt)
 		}
 		n += op.db.shards[i].table.Len()
 	}
 	op.key = ""
 	op.forget()
+	return n
+}
+
+func (op *Op) deadIn(sh *shard) (n int) {
+	var buffer [64]*entry
+	for due := range sh.index.Due(op.now) {
+		for _, e := range sh.table.AppendRange(buffer[:0], due.Lo, due.Hi) {
+			if op.isDead(e) {
+				n++
+			}
+		}
+	}
 	return n
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/redkit/redkit/expire"
+	"github.com/redkit/redkit/internal/clock"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	// The wall clock can jump while the sweeper sleeps, and a caller's own clock can do so at any time.
 	maxSleep            = time.Second
 	maxSleepCustomClock = 25 * time.Millisecond
+	// A synctest bubble's clock never jumps, and a test may sleep for years.
+	maxSleepInBubble = 24 * time.Hour
 	// rehashDelay gives writes the first chance to finish a rehash.
 	rehashDelay = 50 * time.Millisecond
 )
@@ -128,6 +131,8 @@ func (s *Store) sweepDue() (sleep time.Duration, ok bool) {
 	longest := maxSleep
 	if s.clock.Source != nil {
 		longest = maxSleepCustomClock
+	} else if clock.InBubble() {
+		longest = maxSleepInBubble
 	}
 	return max(minSleep, time.Duration(min(next-s.clock.Now(), longest.Milliseconds()))*time.Millisecond), true
 }
@@ -147,7 +152,7 @@ func (op *Op) sweepStripe(stripe int) {
 func (op *Op) sweepShard(db *Database, stripe, ranges int) {
 	sh := &db.shards[stripe]
 	var buffer [64]*entry
-	for ; ranges > 0 && !expire.Sooner(op.now, sh.index.Next()); ranges-- {
+	for ; ranges > 0 && sh.index.HasWork(op.now); ranges-- {
 		due, ok := sh.index.Pop(op.now)
 		if !ok {
 			continue
@@ -192,7 +197,7 @@ func (op *Op) rehashStripe(stripe int) (more bool) {
 				break
 			}
 		}
-		op.delta.add(op.shard.recount(op.store.settings))
+		op.recount(op.shard, stripe)
 		more = more || table.Rehashing()
 	}
 	return more
