@@ -1,3 +1,6 @@
+// This lesson is long under the race detector, and starts no goroutine of its own.
+//go:build !race
+
 package main
 
 import (
