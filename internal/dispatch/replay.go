@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
@@ -14,16 +15,20 @@ import (
 // Replayer applies the commands that redkit, Redis or Valkey has logged.
 type Replayer struct{ session *Session }
 
-// NewReplayer returns a replayer that neither expires nor evicts.
-func NewReplayer(h keyspace.Handle) *Replayer {
-	// These are the forms that later servers log. A logged command has
-	// succeeded, so the handlers need not test its conditions again.
-	return &Replayer{NewTable(
+// loggedTable adds the forms that later servers log. A logged command
+// has succeeded, so their handlers need not test its conditions again.
+var loggedTable = sync.OnceValue(func() *Table {
+	return NewTable(
 		Spec{Name: "set", Arity: -3, Flags: Write, Run: loggedSet},
 		Spec{Name: "msetex", Arity: -4, Flags: Write, Run: loggedMSetEx},
 		Spec{Name: "hsetex", Arity: -6, Flags: Write, Run: loggedHSetEx},
 		Spec{Name: "hgetdel", Arity: -5, Flags: Write, Run: loggedHGetDel},
-	).NewSession(h.Replaying())}
+	)
+})
+
+// NewReplayer returns a replayer that neither expires nor evicts.
+func NewReplayer(h keyspace.Handle) *Replayer {
+	return &Replayer{loggedTable().NewSession(h.Replaying())}
 }
 
 // Apply runs a command in a database. Where the command needs a feature that is
@@ -43,11 +48,7 @@ func (r *Replayer) Apply(database int, args []string) error {
 	spec, err := s.table.Resolve(args)
 	switch {
 	case err != nil:
-		name := strings.ToLower(args[0])
-		if name == "function" && len(args) > 1 && equalFold(args[1], "flush") {
-			return nil // there are none
-		}
-		if feature := missingFeature(name); feature != "" {
+		if feature := missingFeature(strings.ToLower(args[0])); feature != "" {
 			err = &persist.UnsupportedError{Type: feature, DB: database}
 		}
 	case spec.Flags.Has(Blocking):

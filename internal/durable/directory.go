@@ -72,6 +72,7 @@ type Directory struct {
 	h       keyspace.Handle
 	lock    io.Closer
 	journal atomic.Pointer[aof.Journal] // nil without a log
+	tuned   atomic.Pointer[Schedule]    // replaces the config's, once there is one
 	saved   atomic.Uint64               // the store's count of changes at the last save
 
 	// One job at a time changes the files. It holds the turn, which guards the next fields.
@@ -135,7 +136,7 @@ func (d *Directory) recover(ctx context.Context) error {
 	}
 	resume := c.manifest != nil && !d.config.SnapshotsOnly
 	if !resume {
-		if err := d.h.Store().Fit(ctx); err != nil {
+		if err := d.fit(ctx); err != nil {
 			return err
 		}
 	}
@@ -148,7 +149,7 @@ func (d *Directory) recover(ctx context.Context) error {
 		if err := d.resumeLog(c); err != nil {
 			return err
 		}
-		return d.h.Store().Fit(ctx) // only now, so that what it evicts is logged
+		return d.fit(ctx) // only now, so that what it removes is logged
 	case !d.config.SnapshotsOnly:
 		return d.startLog(ctx, c.id)
 	case len(c.Files) > 0 && !c.isSnapshot():
@@ -195,17 +196,19 @@ func (d *Directory) tidy(c choice, tail *Tail) error {
 	}
 	for i := range c.Files {
 		f := &c.Files[i]
-		torn := tail != nil && tail.File == f.Path
-		if torn {
+		if tail != nil && tail.File == f.Path {
 			kept, err := disk.CopyAside(d.fs, f.Path, "torn", f.from(tail.Offset))
 			if err != nil {
 				return err
 			}
 			d.config.Logger.Warn("redkit: cutting a torn tail off the log", "file", f.Path, "offset", tail.Offset, "bytes", tail.Size, "kept", kept)
 			d.status.TornTail, f.Size = kept, tail.Offset
-		}
-		if torn || f.increment {
 			if err := disk.Cut(d.fs, f.Path, f.Size); err != nil {
+				return err
+			}
+		}
+		if f.increment && c.mayBeTorn(i) {
+			if err := disk.Refresh(d.fs, f.Path, f.synced, f.from(f.synced)); err != nil {
 				return err
 			}
 		}
@@ -304,7 +307,7 @@ func (d *Directory) Close() (err error) {
 			err = d.rewrite(ctx)
 		}
 		err = errors.Join(err, d.detach())
-		if d.config.SnapshotsOnly || len(d.config.SaveRules) > 0 {
+		if d.Schedule().SaveOnClose {
 			err = errors.Join(err, d.save(ctx))
 		}
 		err = failure("Close", errors.Join(err, d.h.Store().Close(), d.lock.Close()))

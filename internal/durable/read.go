@@ -52,11 +52,9 @@ func (s *Source) Walk(ctx context.Context, v Visitor) (*Tail, error) {
 }
 
 // Replay fills an empty store that has no journal and is not sweeping. It returns what [Source.Walk] does.
-// A log's keys all stay, dead or over a cap, because later commands were logged with them there.
+// All keys stay, dead or over a cap, because later commands were logged with them there.
 func (s *Source) Replay(ctx context.Context, h keyspace.Handle, progress Progress) (*Tail, error) {
-	if !s.isSnapshot() {
-		h = h.Replaying()
-	}
+	h = h.Replaying()
 	return s.read(ctx, progress, dispatch.NewReplayer(h).Apply, func(r io.Reader) (io.Reader, error) {
 		stage, rest, err := Stage(ctx, h, r, LoadOptions{})
 		if err == nil {
@@ -79,7 +77,9 @@ func (s *Source) read(ctx context.Context, progress Progress, command func(int, 
 		m := &meter{ctx: ctx, file: f, report: func(offset int64) { progress(done + offset) }}
 		offset, err := m.readSnapshot(snapshot)
 		if err == nil && offset < f.Size {
-			offset, err = aof.Scan(m, offset, f.Size, command)
+			var e aof.Extent
+			e, err = aof.Scan(m, offset, f.Size, command)
+			offset, f.synced = e.Whole, e.Synced
 		}
 		if err == nil && offset < f.Size {
 			if tail != nil || !s.mayBeTorn(i) {

@@ -144,7 +144,7 @@ func (d *Directory) adopt(ctx context.Context, scratch *keyspace.Store) error {
 		err = d.adoptBase(h, stage, temp, size)
 	}
 	if err == nil {
-		_ = d.h.Store().Fit(context.WithoutCancel(ctx)) // the contents fitted, unless a cap has been lowered since
+		_ = d.fit(context.WithoutCancel(ctx)) // the contents fitted, unless a cap has been lowered since
 	}
 	return err
 }

@@ -89,6 +89,7 @@ type SourceFile struct {
 	modified  time.Time
 	snapshot  bool // it must be a snapshot and nothing else
 	increment bool
+	synced    int64 // how much of it reading has shown to be on the disk
 }
 
 func (f *SourceFile) from(offset int64) *io.SectionReader {

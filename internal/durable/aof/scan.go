@@ -32,29 +32,35 @@ func damage(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", persist.ErrCorrupt, fmt.Errorf(format, args...))
 }
 
+// Extent is what [Scan] has learnt of a file.
+type Extent struct {
+	// Whole is the offset of the batch, transaction or command at which it stopped.
+	// With no error, whatever follows is a torn tail.
+	Whole int64
+	// Synced is how much of the file is known to be on the disk.
+	Synced int64
+}
+
 // Scan calls visit for each command from start to size in a file, other than SELECT,
 // MULTI and EXEC. It visits nothing of a batch or a transaction that is not whole
-// and sound. The arguments are valid until visit returns.
-//
-// It returns the offset of the batch, transaction or command at which it stopped.
-// With no error, whatever lies between that and size is a torn tail. Damage wraps persist.ErrCorrupt.
-func Scan(r io.ReaderAt, start, size int64, visit func(database int, args []string) error) (whole int64, err error) {
+// and sound. The arguments are valid until visit returns. Damage wraps persist.ErrCorrupt.
+func Scan(r io.ReaderAt, start, size int64, visit func(database int, args []string) error) (e Extent, err error) {
 	s := scanner{window: window{r: r, offset: start, end: size}, visit: visit}
 	s.parser.NoInline = true
 	s.trimZeros()
 	for err == nil && s.err == nil && s.left() > 0 {
 		err = s.next()
 	}
-	whole = s.offset
+	e = Extent{s.offset, s.synced}
 	if errors.Is(err, errTorn) {
-		if err = nil; s.syncedPast(whole) {
+		if err = nil; s.syncedPast(e.Whole) {
 			err = damage("bytes are missing or zeroed in a part of the file that had been synced")
 		}
 	}
 	if s.err != nil {
 		err = s.err
 	}
-	return whole, err
+	return e, err
 }
 
 type scanner struct {
@@ -64,6 +70,7 @@ type scanner struct {
 	headers  headerReader
 	args     []string
 	database int
+	synced   int64
 	framed   bool // the last thing read was a batch
 }
 
@@ -76,12 +83,13 @@ func (s *scanner) next() error {
 	}
 	h, sound, unmarked := s.headers.read(b, s.offset)
 	marked := bytes.HasPrefix(b, []byte(headerMark))
+	line, _, _ := bytes.Cut(b, []byte{'\n'})
 	switch {
 	case sound:
 		return s.batch(h)
 	case marked && len(b) < HeaderSize,
 		// A header follows Redis's commands only as a seal that is synced before anything else is written.
-		bytes.IndexByte(b, 0) >= 0 && (s.framed || s.left() <= HeaderSize):
+		bytes.IndexByte(line, 0) >= 0 && (s.framed || s.left() <= HeaderSize):
 		return errTorn
 	case marked || unmarked:
 		return damage("the header of a batch has changed")
@@ -93,7 +101,7 @@ func (s *scanner) batch(h header) error {
 	size := HeaderSize + h.length
 	b := s.peek(size + maxComment)
 	if int64(len(b)) >= size && checksum(b[HeaderSize:size]) == h.sum {
-		s.framed = true
+		s.framed, s.synced = true, min(h.synced, s.offset)
 		return s.deliver(b[:size])
 	}
 	body := b[HeaderSize:min(size, int64(len(b)))]

@@ -35,6 +35,8 @@ type FS interface {
 	Create(path string) (File, error)
 	// Append opens a file for writing after its first size bytes, and drops any others.
 	Append(path string, size int64) (File, error)
+	// Overwrite opens a file for writing over its bytes from an offset on.
+	Overwrite(path string, offset int64) (File, error)
 	// Rename moves a name within its directory, in one step, over any file that is there.
 	Rename(from, to string) error
 	// Remove removes a file or an empty directory.
@@ -89,6 +91,17 @@ func (system) Append(path string, size int64) (File, error) {
 		return nil, err
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+}
+
+func (system) Overwrite(path string, offset int64) (File, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := f.Seek(offset, io.SeekStart); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
 }
 
 func (system) SyncDir(dir string) error {

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -19,14 +20,19 @@ func WriteTemp(fsys FS, dir string, write func(File) error) (path string, err er
 	if err != nil {
 		return "", err
 	}
-	if err = write(f); err == nil {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err = finish(f, write); err != nil {
 		_ = fsys.Remove(path)
 		return "", err
 	}
 	return path, nil
+}
+
+// finish writes, syncs and closes.
+func finish(f File, write func(File) error) (err error) {
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
 }
 
 // Publish durably gives a temporary file its name. After an error, the name
@@ -49,11 +55,23 @@ func Replace(fsys FS, path string, write func(File) error) error {
 }
 
 // Bytes returns a function that writes b, for [Replace].
-func Bytes(b []byte) func(File) error {
+func Bytes(b []byte) func(File) error { return copying(bytes.NewReader(b)) }
+
+func copying(r io.Reader) func(File) error {
 	return func(f File) error {
-		_, err := f.Write(b)
+		_, err := io.Copy(f, r)
 		return err
 	}
+}
+
+// Refresh makes sure that the bytes of a file from an offset on, which r reads, are on the disk. An
+// fsync is not enough: Linux keeps serving pages that an earlier one failed to write, and never tries them again.
+func Refresh(fsys FS, path string, offset int64, r io.Reader) error {
+	f, err := fsys.Overwrite(path, offset)
+	if err != nil {
+		return err
+	}
+	return finish(f, copying(r))
 }
 
 // MakeDir durably makes a directory and its parents, unless it exists.
@@ -80,7 +98,7 @@ func Exists(fsys FS, path string) (bool, error) {
 	return err == nil, err
 }
 
-// Cut durably shortens a file to size, and makes sure that the rest is on the disk.
+// Cut durably shortens a file to size.
 func Cut(fsys FS, path string, size int64) error {
 	f, err := fsys.Append(path, size)
 	if err != nil {
@@ -105,10 +123,7 @@ func CopyAside(fsys FS, path, label string, r io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return name, Replace(fsys, name, func(f File) error {
-		_, err := io.Copy(f, r)
-		return err
-	})
+	return name, Replace(fsys, name, copying(r))
 }
 
 // MoveAside durably gives a file or a directory a new name. It returns "" if there is none.
