@@ -31,7 +31,7 @@ func ServeIfChild(suites []Suite) {
 		return
 	}
 	replies := os.Stdout
-	os.Stdout = os.Stderr //nolint:reassign // what a library prints must not get among the replies
+	os.Stdout = os.Stderr // what a library prints must not get among the replies
 	if err := serve(suites, gob.NewDecoder(os.Stdin), gob.NewEncoder(replies)); !errors.Is(err, io.EOF) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -87,7 +87,10 @@ func startChild(ctx context.Context) (*child, error) {
 	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
-	return &child{command, gob.NewEncoder(in), gob.NewDecoder(out)}, command.Start()
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	return &child{command, gob.NewEncoder(in), gob.NewDecoder(out)}, freeze(command.Process)
 }
 
 func (c *child) measure(r request) (Sample, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -63,7 +64,7 @@ func (s Suite) Prepare(plan Plan, libraries []string) (*Result, error) {
 }
 
 // Steps returns how often [Run] reports progress.
-func (r Result) Steps() int { return len(r.Rows) * r.Rounds * len(r.Libraries) }
+func (r Result) Steps() int { return len(r.Rows) * r.Rounds }
 
 // Run measures every row of r, and calls progress between rounds. See [ServeIfChild].
 func Run(ctx context.Context, r *Result, progress func()) error {
@@ -82,31 +83,36 @@ func Run(ctx context.Context, r *Result, progress func()) error {
 
 // runRows measures rows that share their fixtures.
 func (r Result) runRows(ctx context.Context, rows []Row, progress func()) error {
-	children := map[string]*child{}
-	defer func() {
-		for _, c := range children {
-			c.end()
+	children := make([]*child, len(r.Libraries))
+	for i := range children {
+		c, err := startChild(ctx)
+		if err != nil {
+			return err
 		}
-	}()
+		defer c.end()
+		children[i] = c
+	}
 	order := rand.New(rand.NewPCG(1, 2)) // nobody always follows the same rival
 	for _, row := range rows {
 		for round := range r.Rounds {
-			for _, i := range order.Perm(len(r.Libraries)) {
-				library := r.Libraries[i]
-				if children[library] == nil {
-					c, err := startChild(ctx)
-					if err != nil {
-						return err
-					}
-					children[library] = c
+			samples, failures := make([]Sample, len(children)), make([]error, len(children))
+			var running sync.WaitGroup
+			for _, i := range order.Perm(len(children)) {
+				running.Go(func() {
+					samples[i], failures[i] = children[i].measure(request{r.Name, r.Libraries[i], Round{row.Case, r.Length, round, r.Rounds}})
+				})
+				if !r.Untimed {
+					running.Wait()
 				}
-				sample, err := children[library].measure(request{r.Name, library, Round{row.Case, r.Length, round, r.Rounds}})
-				if err != nil {
-					return fmt.Errorf("%s, %s, %v: %w", r.Name, library, row.Case, err)
-				}
-				row.Samples[library] = append(row.Samples[library], sample)
-				progress()
 			}
+			running.Wait()
+			for i, library := range r.Libraries {
+				if failures[i] != nil {
+					return fmt.Errorf("%s, %s, %v: %w", r.Name, library, row.Case, failures[i])
+				}
+				row.Samples[library] = append(row.Samples[library], samples[i])
+			}
+			progress()
 		}
 	}
 	return nil

@@ -29,6 +29,8 @@ type Suite struct {
 	Quick, Full Plan
 	// Cases lists what to measure, with remarks for the report. The default is [Plan.Cases].
 	Cases func(Plan) (cases []Case, notes []string, err error)
+	// Untimed says that no figure depends on time, so that the libraries may run all at once.
+	Untimed bool
 	// Note is a remark that always applies.
 	Note string
 	// Missing says why a library cannot run on this machine, by its name.

@@ -1,7 +1,10 @@
 package report
 
 import (
+	"bytes"
 	"image/color"
+	"image/png"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +15,7 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/redkit/redkit/bench/harness"
 )
@@ -25,19 +29,28 @@ var palette = []color.RGBA{
 // Charts draws each metric of a suite into a folder, and returns the names of the files.
 func Charts(r *harness.Result, folder string) (names []string, err error) {
 	for _, metric := range r.Metrics {
-		name := r.Name + "-" + strings.ReplaceAll(metric.Name, " ", "-") + ".png"
-		if err := chart(r, metric, filepath.Join(folder, name)); err != nil {
-			return nil, err
+		for rows := rowsFor(r, metric); len(rows) > 0; {
+			name, n := r.Name+"-"+strings.ReplaceAll(metric.Name, " ", "-"), len(rows)
+			if size := rows[0].Size; metric.Name == harness.Throughput.Name {
+				// Each size has its own chart, or the fastest would flatten the others.
+				name += "-" + harness.FormatCount(size)
+				if other := slices.IndexFunc(rows, func(row harness.Row) bool { return row.Size != size }); other >= 0 {
+					n = other
+				}
+			}
+			name += ".png"
+			if err := chart(r, metric, rows[:n], filepath.Join(folder, name)); err != nil {
+				return nil, err
+			}
+			names, rows = append(names, name), rows[n:]
 		}
-		names = append(names, name)
 	}
 	return names, nil
 }
 
 // chart draws a group of bars for each case. An unsound figure's bar is hollow.
-func chart(r *harness.Result, metric harness.Metric, path string) error {
+func chart(r *harness.Result, metric harness.Metric, rows []harness.Row, path string) error {
 	const bar = 9 // points
-	rows := rowsFor(r, metric)
 	names, shared := labels(rows)
 	p := plot.New()
 	better := " (higher is better)"
@@ -46,7 +59,7 @@ func chart(r *harness.Result, metric harness.Metric, path string) error {
 	}
 	p.Title.Text, p.Title.Padding = r.Title, 10
 	p.X.Label.Text = heading(metric, shared) + better
-	p.Legend.Top = true
+	p.Legend.Top, p.Legend.Padding, p.Legend.ThumbnailWidth = true, 2, 12
 	for _, style := range []*text.Style{&p.Title.TextStyle, &p.X.Label.TextStyle, &p.X.Tick.Label, &p.Y.Tick.Label, &p.Legend.TextStyle} {
 		style.Font = sans(10)
 	}
@@ -83,7 +96,7 @@ func chart(r *harness.Result, metric harness.Metric, path string) error {
 		if err != nil {
 			return err
 		}
-		captions.Offset = vg.Point{X: 3, Y: offset}
+		captions.Offset = vg.Point{X: 3, Y: offset + 1}
 		for j := range captions.TextStyle {
 			captions.TextStyle[j].Font, captions.TextStyle[j].YAlign = sans(7.5), draw.YCenter
 		}
@@ -93,7 +106,15 @@ func chart(r *harness.Result, metric harness.Metric, path string) error {
 	p.NominalY(names...)
 	p.Y.Min, p.Y.Max = -0.5, float64(len(rows))-0.5
 	p.X.Min, p.X.Max = 0, p.X.Max*1.3 // room for the legend
-	return p.Save(620, 100+vg.Length(len(rows)*(len(r.Libraries)+1))*bar, path)
+
+	const margin = 12
+	canvas := vgimg.NewWith(vgimg.UseWH(640, 120+vg.Length(len(rows)*(len(r.Libraries)+1))*bar), vgimg.UseDPI(144))
+	p.Draw(draw.Crop(draw.New(canvas), margin, -margin, margin, -margin))
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, canvas.Image()); err != nil {
+		return err
+	}
+	return os.WriteFile(path, picture.Bytes(), 0o666)
 }
 
 func sans(size vg.Length) font.Font {

@@ -160,11 +160,15 @@ func details(r *harness.Result) (t table, ok bool) {
 			if s.Ops == 0 {
 				return t, false
 			}
+			elementBytes := none
+			if s.ElementBytes != 0 {
+				elementBytes = figure(s.ElementBytes)
+			}
 			t.rows = append(t.rows, []string{
 				library + ", " + names[i],
 				duration(s.Latency.Quantile(0.5)), duration(s.Latency.Quantile(0.99)), duration(s.Latency.Quantile(0.999)),
 				fmt.Sprintf("%.2f", float64(s.Allocs)/float64(s.Ops)), fmt.Sprintf("%.0f", float64(s.AllocBytes)/float64(s.Ops)),
-				figure(s.ElementBytes), duration(s.Collection), strconv.FormatInt(s.Collections, 10),
+				elementBytes, duration(s.Collection), strconv.FormatInt(s.Collections, 10),
 				percent(s.Hits, s.Reads), percent(s.Lost, s.Checked), percent(s.Stale, s.Checked), strconv.FormatInt(s.Wrong, 10),
 			})
 		}
@@ -217,12 +221,13 @@ checked writes lost or stale.
 
 const none = "-"
 
-// figure keeps three significant digits, or all before the point.
+// figure keeps three significant digits, but all before the point and at most three after it.
 func figure(x float64) string {
-	if x == 0 {
-		return none
+	decimals := 3
+	for limit := 0.9995; decimals > 0 && math.Abs(x) >= limit; limit *= 10 {
+		decimals--
 	}
-	return strconv.FormatFloat(x, 'f', max(0, 2-int(math.Floor(math.Log10(math.Abs(x))))), 64)
+	return strconv.FormatFloat(x, 'f', decimals, 64)
 }
 
 func formatLead(metric harness.Metric, lead float64) string {

@@ -141,10 +141,11 @@ func (f *cacheFixture) Round(r harness.Round) (harness.Sample, error) {
 			return harness.Sample{}, err
 		}
 	}
-	// Where keys are evicted, only the very last writes can be expected to be there.
-	recent := 256
+	// Where keys are evicted, only the very last writes can be expected to be there, which are
+	// those of the client that finishes last.
+	recent, excused := 256, 0
 	if f.space > r.Size {
-		recent = max(1, min(recent, r.Size/1000))
+		recent, excused = max(1, min(recent, r.Size/1000)), r.Goroutines-1
 	}
 	var checking sync.Mutex
 	loop := harness.Loop{
@@ -153,8 +154,10 @@ func (f *cacheFixture) Round(r harness.Round) (harness.Sample, error) {
 		Check: func(worker int) {
 			checking.Lock() // a Settler need not be safe against itself
 			defer checking.Unlock()
-			settle(f.cache)
-			f.clients[worker].readBack(recent, f.clients)
+			if excused--; excused < 0 {
+				settle(f.cache)
+				f.clients[worker].readBack(recent, f.clients)
+			}
 		},
 	}
 	if r.Writes > 0 && !f.aged {

@@ -26,7 +26,7 @@ const (
 func HitRatios(libraries ...Library[Cache]) harness.Suite {
 	patterns := []string{"zipf", "loop", "recency", "scan", "shift"}
 	return with(harness.Suite{
-		Name: "hitratio", Title: "Hit ratio", Metrics: []harness.Metric{harness.HitRatio}, Cases: traceCases,
+		Name: "hitratio", Title: "Hit ratio", Metrics: []harness.Metric{harness.HitRatio}, Cases: traceCases, Untimed: true,
 		Quick: harness.Plan{Keys: append([]string{"gli"}, patterns...), Sizes: []int{fitted}},
 		Full:  harness.Plan{Keys: append([]string{"oltp", "p3", "gli"}, patterns...), Sizes: []int{fitted}},
 	}, libraries, func(library Library[Cache], data harness.Data) (harness.Fixture, error) {

@@ -43,7 +43,7 @@ func Footprints(libraries ...Library[Store]) harness.Suite {
 		full.Sources = append(full.Sources, kind+"-of-10", kind+"-of-100", kind+"-of-all")
 	}
 	return with(harness.Suite{
-		Name: "memory", Title: "Bytes an element", Metrics: []harness.Metric{harness.Memory},
+		Name: "memory", Title: "Bytes an element", Metrics: []harness.Metric{harness.Memory}, Untimed: true,
 		Note: "Keys, fields and members have 16 bytes. A server's figure is its used_memory, and redkit's is Go's live heap.",
 		Full: full, Quick: full.With(harness.Plan{Sizes: []int{50_000}}),
 	}, libraries, func(library Library[Store], data harness.Data) (harness.Fixture, error) {

@@ -52,7 +52,11 @@ func parseTrace(r io.Reader) ([]uint32, error) {
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	number, width := 1, 0
 	for ; lines.Scan(); number++ {
-		fields := strings.Fields(lines.Text())
+		line := strings.TrimSpace(lines.Text())
+		if strings.Contains(line, "\r") {
+			return nil, fmt.Errorf("line %d: lines must end in LF or CRLF, and not in CR alone", number)
+		}
+		fields := strings.Fields(line)
 		if len(fields) == 0 || fields[0] == "*" || fields[0][0] == '#' {
 			continue
 		}
@@ -65,7 +69,7 @@ func parseTrace(r io.Reader) ([]uint32, error) {
 		}
 		if err != nil {
 			// A cut file ends in half a line, and then the cut is the cause.
-			return nil, fmt.Errorf("line %d, %.40q: %w", number, lines.Text(), cmp.Or(lines.Err(), err))
+			return nil, fmt.Errorf("line %d, %.40q: %w", number, line, cmp.Or(lines.Err(), err))
 		}
 		for i := range count {
 			id, ok := known[first+i]

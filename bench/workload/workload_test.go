@@ -32,6 +32,7 @@ func TestBadTraceNamesTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"key\n1\n":                       `line 1, "key"`,
 		"1\n\n2.5\n":                     "line 3",
+		"1\r2\r3\r4\r":                   "CR alone",
 		"1,1,0,0\n":                      "line 1",
 		"1 234\n":                        "line 1",
 		"1 x 0 0\n":                      "line 1",
