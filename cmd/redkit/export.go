@@ -18,7 +18,7 @@ func init() {
 		name:     "export",
 		operands: "PATH",
 		summary:  "Write every key as a line of JSON",
-		details: sourceHelp + `
+		details: walkHelp + `
 
 A line is {"db":0,"key":"k","type":"hash","expire_ms":1800000000000,"value":...}.
 A list or set is an array, and a hash or sorted set an array of pairs. Bytes that
@@ -32,21 +32,22 @@ A checksum comes last in its file, so trust the output only if the exit code is 
 		define: func(flags *pflag.FlagSet) action {
 			keys := newFilter(flags)
 			skipExpired := flags.Bool("skip-expired", false, "leave out keys whose deadline has passed")
+			names := newNames(flags)
 			return func(ctx context.Context, c *console, operands []string) error {
-				return export(ctx, c, operands[0], keys, *skipExpired)
+				return withSource(ctx, c, operands[0], names, func(s *source) error { return export(ctx, s, keys, *skipExpired) })
 			}
 		},
 	})
 }
 
-func export(ctx context.Context, c *console, path string, keys *filter, skipExpired bool) error {
-	bar := c.startProgress("Exporting")
+func export(ctx context.Context, s *source, keys *filter, skipExpired bool) error {
+	c := s.console
 	if _, ok := terminalOf(c.out); ok {
-		bar.stop() // the lines would run through it
+		s.bar.stop() // the lines would run through it
 	}
 	w := jsonWriter{bufio.NewWriterSize(c.out, 64<<10)}
 	now, started := time.Now().UnixMilli(), false
-	_, err := walk(ctx, c, path, bar, func(r *persist.Record) error {
+	_, err := s.walk(ctx, "Exporting", func(r *persist.Record) error {
 		if !keys.accepts(r) || skipExpired && r.Meta.HasExpiry && r.Meta.ExpireAt < now {
 			return nil
 		}

@@ -28,7 +28,8 @@ func newFilter(flags *pflag.FlagSet) *filter {
 }
 
 func (f *filter) accepts(r *persist.Record) bool {
-	return (f.databases == nil || slices.Contains(f.databases, uint(r.DB))) &&
+	return r.Kind == persist.KindKey &&
+		(f.databases == nil || slices.Contains(f.databases, uint(r.DB))) &&
 		(f.types == nil || slices.Contains(f.types, r.Type)) &&
 		(f.patterns == nil || slices.ContainsFunc(f.patterns, func(p string) bool { return glob.Match(p, view.String(r.Key)) }))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/persist"
 )
 
@@ -17,7 +18,7 @@ func init() {
 		name:     "inspect",
 		operands: "PATH",
 		summary:  "Count keys by database, type, encoding and TTL, and find the biggest",
-		details: sourceHelp + `
+		details: walkHelp + `
 
 A size is the bytes of a key's name and contents, uncompressed, with 8 for a
 score. It is not the memory that a server would need.`,
@@ -31,16 +32,18 @@ score. It is not the memory that a server would need.`,
 			flags.IntVar(&i.top, "top", 10, "list this `number` of biggest keys")
 			flags.StringVar(&i.at, "at", "", "count TTLs from this UTC date or RFC 3339 `time`, not from now")
 			flags.BoolVar(&i.json, "json", false, "write JSON in place of tables")
+			i.names = newNames(flags)
 			return i.run
 		},
 	})
 }
 
 type inspection struct {
-	keys *filter
-	top  int
-	at   string
-	json bool
+	keys  *filter
+	top   int
+	at    string
+	json  bool
+	names *durable.Names
 }
 
 func (i *inspection) run(ctx context.Context, c *console, operands []string) error {
@@ -51,8 +54,15 @@ func (i *inspection) run(ctx context.Context, c *console, operands []string) err
 	if i.top < 0 {
 		return usagef("--top is %d, and cannot be negative", i.top)
 	}
-	counts := newCensus(now, i.top)
-	from, err := walk(ctx, c, operands[0], c.startProgress("Reading"), func(r *persist.Record) error {
+	return withSource(ctx, c, operands[0], i.names, func(s *source) error { return i.report(ctx, s, newCensus(now, i.top)) })
+}
+
+func (i *inspection) report(ctx context.Context, s *source, counts *census) (err error) {
+	from := s.provenance()
+	from.Replayed, err = s.walk(ctx, "Counting", func(r *persist.Record) error {
+		if r.Kind == persist.KindAux {
+			from.noteAux(string(r.Key), string(r.Value))
+		}
 		if !i.keys.accepts(r) {
 			return nil
 		}
@@ -62,12 +72,12 @@ func (i *inspection) run(ctx context.Context, c *console, operands []string) err
 		return err
 	}
 	if i.json {
-		return c.printJSON(struct {
-			Source source `json:"source"`
+		return s.console.printJSON(struct {
+			*provenance
 			summary
 		}{from, counts.summary()})
 	}
-	return c.print(from.String() + "\n" + counts.summary().String())
+	return s.console.print(from.String() + counts.summary().String())
 }
 
 func parseTime(text string) (time.Time, error) {

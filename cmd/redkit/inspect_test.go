@@ -18,9 +18,9 @@ import (
 
 func TestInspectDrawsTables(t *testing.T) {
 	path := writeFile(t, "dump.rdb", sample(t))
-	heading, tables, _ := strings.Cut(succeed(t, "", "inspect", "--top=2", path, "--at", "2199-12-30"), "\n")
-	assert.Contains(t, heading, "RDB version 10, from Redis 7.0.0, saved 1970-01-02T00:00:00Z")
-	assert.Equal(t, `6 keys, 2 with a TTL, 55 B of data
+	_, tables, _ := strings.Cut(succeed(t, "", "inspect", "--top=2", path, "--at", "2199-12-30"), "\n")
+	assert.Equal(t, `Saved by Redis 7.0.0 at 1970-01-02T00:00:00Z.
+6 keys, 2 with a TTL, 55 B of data
 
 DB  KEYS  WITH TTL  ELEMENTS  SIZE
 0      4         2         5  32 B

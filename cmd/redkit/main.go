@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"golang.org/x/term"
@@ -42,7 +43,7 @@ type console struct {
 
 // note tells the user something that is no part of the output.
 func (c *console) note(format string, args ...any) {
-	_, _ = fmt.Fprintln(c.err, "redkit:", printable(fmt.Sprintf(format, args...))) // there is nowhere else to complain
+	_, _ = fmt.Fprintln(c.err, "redkit:", printable(strings.TrimPrefix(fmt.Sprintf(format, args...), "redkit: "))) // there is nowhere else to complain
 }
 
 // print writes text that is safe for a terminal already.
@@ -66,13 +67,21 @@ func (e usageError) Error() string { return string(e) }
 
 func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
 
+// exitStatus ends the program with this code, and no message.
+type exitStatus int //nolint:errname // It is no failure.
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
 // run returns the exit code of a command line.
 func run(ctx context.Context, c *console, args []string) int {
 	name, err := route(ctx, c, args)
 	_, misused := errors.AsType[usageError](err)
+	status, silent := errors.AsType[exitStatus](err)
 	switch {
 	case err == nil:
 		return exitOK
+	case silent:
+		return int(status)
 	case isClosedPipe(err):
 		return exitClosedPipe
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):

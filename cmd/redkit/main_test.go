@@ -75,7 +75,7 @@ func TestInterruptStopsTheWork(t *testing.T) {
 	path := writeFile(t, "dump.rdb", sample(t))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	for _, name := range []string{"inspect", "export"} {
+	for _, name := range []string{"inspect", "export", "check", "repair"} {
 		var stderr bytes.Buffer
 		assert.Equal(t, exitInterrupted, run(ctx, &console{nil, io.Discard, &stderr}, []string{name, path}), name)
 		assert.Equal(t, "redkit: interrupted\n", stderr.String())
@@ -86,8 +86,9 @@ func TestProgressIsLateAndLeavesNoTrace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		draw := func(work time.Duration, width int) string {
 			var screen strings.Builder
-			bar := drawProgress(&screen, "Reading", func() int { return width })
-			bar.set(1024, 4096)
+			bar := drawProgress(&screen, "Opening", func() int { return width })
+			bar.restart("Reading", 4096)
+			bar.done.Store(1024)
 			time.Sleep(work)
 			bar.stop()
 			bar.stop()

@@ -9,7 +9,7 @@ import (
 	"github.com/redkit/redkit/internal/dispatch"
 )
 
-// manualText has a line "@group" before each group's commands, and a line "SYNTAX -- summary" for each.
+// manualText has a line "@group" before each group, and a line "SYNTAX -- summary" for each command.
 //
 //go:embed manual.txt
 var manualText string

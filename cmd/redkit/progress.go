@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -22,6 +23,7 @@ const echoedCtrlC = "^C"
 
 // progress is a bar of bytes done. Any goroutine may move it.
 type progress struct {
+	label       atomic.Pointer[string]
 	done, total atomic.Int64
 	// stop erases the bar. Call it before printing anything else; calling it again does nothing.
 	stop func()
@@ -41,13 +43,14 @@ func (c *console) startProgress(label string) *progress {
 
 func drawProgress(w io.Writer, label string, width func() int) *progress {
 	p, stopped := new(progress), make(chan struct{})
+	p.restart(label, 0)
 	var drawer sync.WaitGroup
 	drawer.Go(func() {
 		drawn := 0 // spaces erase it, as not every console knows escape sequences
 		for wait := progressDelay; ; wait = progressInterval {
 			select {
 			case <-time.After(wait):
-				line := p.line(label, width())
+				line := p.line(width())
 				drawn = max(drawn, len(line))
 				_, _ = fmt.Fprintf(w, "\r%-*s", drawn, line)
 			case <-stopped:
@@ -65,15 +68,20 @@ func drawProgress(w io.Writer, label string, width func() int) *progress {
 	return p
 }
 
-func (p *progress) set(done, total int64) {
+// restart begins another phase of the work, whose total is 0 if it is not known.
+func (p *progress) restart(label string, total int64) {
+	p.done.Store(0)
 	p.total.Store(total)
-	p.done.Store(done)
+	p.label.Store(&label)
 }
 
 // line is shorter than the terminal's width, which is 0 if it is not known.
-func (p *progress) line(label string, width int) string {
-	done, total := p.done.Load(), p.total.Load()
-	line := label + " " + formatBytes(done)
+func (p *progress) line(width int) string {
+	label, done, total := *p.label.Load(), p.done.Load(), p.total.Load()
+	line := label + "..."
+	if done > 0 {
+		line += " " + formatBytes(done)
+	}
 	if total > 0 {
 		const cells = 24
 		share := min(1, float64(done)/float64(total))
@@ -84,4 +92,20 @@ func (p *progress) line(label string, width int) string {
 		line = line[:min(len(line), max(0, width-1-len(echoedCtrlC)))]
 	}
 	return line
+}
+
+// metered moves a bar as it reads, and stops once the context has ended.
+type metered struct {
+	ctx context.Context //nolint:containedctx // Read cannot take one.
+	r   io.Reader
+	bar *progress
+}
+
+func (m metered) Read(p []byte) (int, error) {
+	if err := m.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := m.r.Read(p)
+	m.bar.done.Add(int64(n))
+	return n, err
 }

@@ -36,10 +36,13 @@ func (s *shell) converse(ctx context.Context, c *console, keyboard, screen int, 
 		}
 	}()
 	place := "In memory: nothing is saved."
+	if s.load != "" {
+		place = fmt.Sprintf("A copy of %s, in memory: nothing is saved.", plural(int64(s.db.Stats().Keys), "key"))
+	}
 	if dir != "" {
 		place = fmt.Sprintf("%s in %s.", plural(int64(s.db.Stats().Keys), "key"), printable(dir))
 	}
-	if err = c.print(place + " HELP lists the commands, Tab completes, Ctrl-D leaves.\n"); err != nil {
+	if err = c.print(place + "\nHELP lists the commands, Tab completes, Ctrl-D leaves.\n"); err != nil {
 		return err
 	}
 

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/redkit/redkit"
+	"github.com/redkit/redkit/internal/durable"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/layout"
 	"github.com/redkit/redkit/resp"
 )
@@ -35,10 +38,13 @@ Piped input runs line by line, and the exit code is 1 if any command fails.`,
 		},
 		define: func(flags *pflag.FlagSet) action {
 			s := new(shell)
-			flags.StringVar(&s.load, "load", "", "start in memory with a copy of this RDB `file`")
-			flags.IntVar(&s.databases, "databases", 16, "the `number` of databases")
+			flags.StringVar(&s.load, "load", "", "start in memory with a copy of the file or directory at this `path`")
+			flags.IntVar(&s.options.Databases, "databases", 16, "the `number` of databases")
+			flags.BoolVar(&s.options.Persistence.SnapshotsOnly, "snapshots-only", false, "keep DIR as an RDB file, saved on leaving, with no log")
+			flags.StringVar(&s.fsync, "appendfsync", "always", "the log's `policy`: always, everysec or no")
 			flags.BoolVar(&s.raw, "raw", false, "write replies with no quotes or escapes; not to a terminal")
 			flags.StringVar(&s.historyPath, "history", defaultHistoryPath(), "keep the prompt's history in this `file`; \"\" keeps none")
+			s.names = newNames(flags)
 			return s.run
 		},
 	})
@@ -46,7 +52,9 @@ Piped input runs line by line, and the exit code is 1 if any command fails.`,
 
 type shell struct {
 	load        string
-	databases   int
+	options     redkit.Options
+	names       *durable.Names
+	fsync       string
 	raw         bool
 	historyPath string
 
@@ -64,13 +72,15 @@ func (s *shell) run(ctx context.Context, c *console, operands []string) (err err
 		return usageError("--raw would let a value control the terminal: redirect the output")
 	case s.load != "" && dir != "":
 		return usageError("--load works in memory, and cannot be used with DIR")
+	case s.options.Persistence.SnapshotsOnly && dir == "":
+		return usageError("--snapshots-only needs DIR")
 	}
-	if s.db, err = redkit.Open(redkit.Options{Databases: s.databases}); err != nil {
+	if err = s.open(c, dir); err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(s.db.Close(), err) }()
 	if s.load != "" {
-		if err = s.loadSnapshot(ctx, c); err != nil {
+		if err = withSource(ctx, c, s.load, s.names, func(from *source) error { return s.copy(ctx, from) }); err != nil {
 			return err
 		}
 	}
@@ -84,11 +94,31 @@ func (s *shell) run(ctx context.Context, c *console, operands []string) (err err
 	return s.runScript(ctx, c)
 }
 
-func (s *shell) loadSnapshot(ctx context.Context, c *console) error {
-	if err := s.db.LoadFile(ctx, s.load); err != nil {
-		return fmt.Errorf("%s: %w", s.load, err)
+func (s *shell) open(c *console, dir string) (err error) {
+	policies := map[string]redkit.Fsync{"always": redkit.FsyncAlways, "everysec": redkit.FsyncEverySecond, "no": redkit.FsyncNever}
+	o := s.options
+	policy, known := policies[strings.ToLower(s.fsync)]
+	if !known {
+		return usagef("--appendfsync is %q, and must be always, everysec or no", s.fsync)
 	}
-	return nil
+	if o.Databases < 1 || o.Databases > keyspace.MaxDatabases {
+		return usagef("--databases is %d, and must be from 1 to %d", o.Databases, keyspace.MaxDatabases)
+	}
+	o.Dir, o.Fsync = dir, policy
+	o.Logger = slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	o.Persistence.SnapshotFile, o.Persistence.LogDir, o.Persistence.LogFile = s.names.Snapshot, s.names.LogDir, s.names.Log
+	defer c.startProgress("Opening").stop()
+	s.db, err = redkit.Open(o)
+	return err
+}
+
+// copy fills the shell's store. A log goes through a second one, as a store that is open would expire keys too early.
+func (s *shell) copy(ctx context.Context, from *source) error {
+	if !from.isRDB() {
+		return from.replayed(ctx, func(rdb io.Reader, _ int) error { return s.db.LoadSnapshot(ctx, rdb) })
+	}
+	from.bar.restart("Loading", 0)
+	return s.db.LoadFile(ctx, from.Files[0].Path)
 }
 
 // runScript runs the lines of piped input.

@@ -178,12 +178,15 @@ func TestCompletion(t *testing.T) {
 	assert.Contains(t, listChoices(choices, 80), "(and more)")
 }
 
-func TestManualCoversEveryCommand(t *testing.T) {
-	want := []string{"multi", "exec", "discard", "layout", "help", "quit", "exit"}
+func TestManualCoversTheCommandsOnKeys(t *testing.T) {
+	names, known := commandNames(), []string{"multi", "exec", "discard", "layout", "help", "quit", "exit"}
 	for spec := range commands().All() {
-		want = append(want, spec.Name)
+		known = append(known, spec.Name)
+		if spec.Keys.First > 0 || spec.FindKeys != nil {
+			assert.True(t, slices.Contains(names, spec.Name), "add %s to manual.txt", spec.Name)
+		}
 	}
-	assert.ElementsMatch(t, want, commandNames())
+	assert.Subset(t, known, names)
 	assert.Equal(t, "LLEN key\n    Count the elements.\n", succeed(t, "help llen", "shell"))
 	assert.Contains(t, succeed(t, "HELP @ttl", "shell"), "PERSIST key\n")
 	assert.Contains(t, succeed(t, "help", "shell"), "@hash\n    HSET HMSET")

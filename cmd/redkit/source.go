@@ -1,98 +1,198 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
-	"time"
+	"strings"
 
+	"github.com/spf13/pflag"
+
+	"github.com/redkit/redkit/internal/durable"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
 )
 
-const sourceHelp = `PATH is an RDB file, which is streamed and may be larger than memory.`
+const pathHelp = `PATH is an RDB file, an append-only file, a manifest, or a data directory.`
 
-// source describes where keys have come from.
+const walkHelp = pathHelp + `
+A snapshot is streamed, and may be larger than memory. A log that has commands is
+first replayed, so its data must fit in memory. Nothing is altered or locked.`
+
+// newNames declares the flags that name the files in a data directory, as redis-server's do.
+func newNames(flags *pflag.FlagSet) *durable.Names {
+	n := new(durable.Names)
+	flags.StringVar(&n.Snapshot, "dbfilename", "", "the snapshot's `name` in a directory, if not dump.rdb")
+	flags.StringVar(&n.LogDir, "appenddirname", "", "the log directory's `name`, if not appendonlydir")
+	flags.StringVar(&n.Log, "appendfilename", "", "the log's `name`, if not appendonly.aof")
+	return n
+}
+
+// source is the open files at a path, with a bar for the work on them.
 type source struct {
-	Path       jsonBytes `json:"path"`
-	Bytes      int64     `json:"bytes"`
-	RDBVersion int       `json:"rdb_version,omitzero"`
-	Writer     jsonBytes `json:"writer,omitzero"`
-	Saved      time.Time `json:"saved,omitzero"`
+	*durable.Source
+	path    string
+	console *console
+	bar     *progress
 }
 
-func (s source) String() string {
-	text := fmt.Sprintf("%s: %s, RDB version %d", s.Path, formatBytes(s.Bytes), s.RDBVersion)
-	if s.Writer != "" {
-		text += fmt.Sprintf(", from %.40s", s.Writer)
+// withSource lends fn the files at path. Fn stops the bar before it prints.
+func withSource(ctx context.Context, c *console, path string, names *durable.Names, fn func(*source) error) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
 	}
-	if !s.Saved.IsZero() {
-		text += ", saved " + s.Saved.Format(time.RFC3339)
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is a pipe or a device, and must be a file or a directory", path)
 	}
-	return printable(text)
-}
-
-func (s *source) noteAux(name, value string) {
-	switch name {
-	case "redis-ver":
-		s.Writer = jsonBytes("Redis " + value)
-	case "valkey-ver":
-		s.Writer = jsonBytes("Valkey " + value)
-	case "ctime":
-		if seconds, err := strconv.ParseUint(value, 10, 37); err == nil { // JSON has no year past 9999
-			s.Saved = time.Unix(int64(seconds), 0).UTC()
+	bar := c.startProgress("Opening")
+	defer bar.stop()
+	files, err := durable.OpenSource(ctx, path, *names)
+	if err != nil {
+		return err
+	}
+	defer files.Close() //nolint:errcheck // They are only read.
+	s := &source{files, path, c, bar}
+	if s.isRDB() { // an empty or cut one would pass for a log
+		if err := readSnapshot(s.Files[0].Path, func(*persist.Reader) error { return nil }); err != nil {
+			return fmt.Errorf("%s: %w", s.Files[0].Path, err)
 		}
 	}
+	return fn(s)
 }
 
-// walk passes each key at path to visit, and stops the bar at the end.
-func walk(ctx context.Context, c *console, path string, bar *progress, visit func(*persist.Record) error) (source, error) {
-	defer bar.stop()
-	s := source{Path: jsonBytes(path)}
+// readSnapshot lends fn a reader of the snapshot that a file starts with.
+func readSnapshot(path string, fn func(*persist.Reader) error) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return s, err
+		return err
 	}
 	defer f.Close() //nolint:errcheck // It is only read.
-	info, err := f.Stat()
+	file, err := persist.NewReader(f, persist.ReaderOptions{})
 	if err != nil {
-		return s, err
+		return err
 	}
-	bar.set(0, info.Size())
-	file, err := persist.NewReader(metered{ctx, f, bar}, persist.ReaderOptions{})
-	for err == nil {
-		var r *persist.Record
-		switch r, err = file.Next(); {
-		case err != nil:
-		case r.Kind == persist.KindKey:
+	return fn(file)
+}
+
+// eachRecord reads a snapshot to its end.
+func eachRecord(file *persist.Reader, visit func(*persist.Record) error) error {
+	for {
+		r, err := file.Next()
+		if err == io.EOF { //nolint:errorlint // only the bare value is the good end
+			return nil
+		}
+		if err == nil {
 			err = visit(r)
-		case r.Kind == persist.KindAux:
-			s.noteAux(string(r.Key), string(r.Value))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if err != io.EOF { //nolint:errorlint // only the bare value is the good end
-		return s, fmt.Errorf("%s: %w", path, err)
-	}
-	s.Bytes, s.RDBVersion = file.Offset(), file.Version()
-	if n, _ := io.Copy(io.Discard, file.Rest()); n > 0 {
-		return s, fmt.Errorf("%s: %d bytes follow the snapshot", path, n)
-	}
-	return s, nil
 }
 
-// metered moves a bar as it reads, and stops once the context has ended.
-type metered struct {
-	ctx context.Context //nolint:containedctx // Read cannot take one.
-	r   io.Reader
-	bar *progress
+// isRDB reports whether the source is one file whose name promises that it has no commands.
+func (s *source) isRDB() bool { return len(s.Files) == 1 && strings.HasSuffix(s.Files[0].Path, ".rdb") }
+
+// isFragment reports whether the path names an increment, which is only the end of a log.
+func (s *source) isFragment() bool { return strings.HasSuffix(s.path, ".incr.aof") }
+
+// pass starts the bar anew, for one reading of the files.
+func (s *source) pass(label string) durable.Progress {
+	s.bar.restart(label, s.Size())
+	return s.bar.done.Store
 }
 
-func (m metered) Read(p []byte) (int, error) {
-	if err := m.ctx.Err(); err != nil {
-		return 0, err
+var errCommands = errors.New("commands follow the snapshot, so this is a log: give it a name that ends in .aof")
+
+// walk passes each record of the data's final state to visit, and reports whether that took a replay.
+// Commands can change any key of a snapshot, so none is visited until it is known that there are none.
+func (s *source) walk(ctx context.Context, label string, visit func(*persist.Record) error) (replayed bool, err error) {
+	refuse := func(int, []string) error { return errCommands }
+	if !s.isRDB() {
+		if _, err = s.Walk(ctx, durable.Visitor{Command: refuse, Progress: s.pass("Scanning")}); errors.Is(err, errCommands) {
+			return true, s.walkReplayed(ctx, label, visit)
+		} else if err != nil {
+			return false, err
+		}
 	}
-	n, err := m.r.Read(p)
-	m.bar.done.Add(int64(n))
-	return n, err
+	var visitErr error // is no fault of the file
+	tail, err := s.Walk(ctx, durable.Visitor{Command: refuse, Progress: s.pass(label), Record: func(r *persist.Record) error {
+		visitErr = visit(r)
+		return visitErr
+	}})
+	if _, unreadable := errors.AsType[*persist.ReadError](visitErr); visitErr != nil && !unreadable {
+		return false, visitErr
+	}
+	s.warn(tail)
+	return false, err
+}
+
+func (s *source) walkReplayed(ctx context.Context, label string, visit func(*persist.Record) error) error {
+	return s.replayed(ctx, func(rdb io.Reader, keys int) error {
+		file, err := persist.NewReader(rdb, persist.ReaderOptions{})
+		if err != nil {
+			return err
+		}
+		progress, seen := s.pass(label), 0
+		bytesPerKey := float64(s.Size()) / float64(max(1, keys))
+		return eachRecord(file, func(r *persist.Record) error {
+			if r.Kind != persist.KindKey {
+				return nil // they describe the pipe, not the files
+			}
+			seen++
+			progress(int64(float64(seen) * bytesPerKey))
+			return visit(r)
+		})
+	})
+}
+
+// inMemory loads the data into a store that has every database and expires nothing.
+func (s *source) inMemory(ctx context.Context, fn func(*keyspace.Store, *durable.Tail) error) error {
+	store, err := keyspace.New(keyspace.Config{Databases: keyspace.MaxDatabases}, keyspace.Settings{Limits: keyspace.DefaultLimits()})
+	if err != nil {
+		return err
+	}
+	defer store.Close()     //nolint:errcheck // Only a second Close fails.
+	h, _ := store.Handle(0) // every store has one
+	tail, err := s.Replay(ctx, h.Replaying(), s.pass("Loading"))
+	if err != nil {
+		return err
+	}
+	return fn(store, tail)
+}
+
+// replayed lends read the data's final state as an RDB file, which is made as it is read.
+func (s *source) replayed(ctx context.Context, read func(rdb io.Reader, keys int) error) error {
+	return s.inMemory(ctx, func(store *keyspace.Store, tail *durable.Tail) error {
+		r, w := io.Pipe()
+		saved := make(chan struct{})
+		go func() {
+			defer close(saved)
+			options := durable.SaveOptions{KeepDead: true, Writer: persist.WriterOptions{NoCompression: true, NoChecksum: true}}
+			w.CloseWithError(durable.Save(ctx, store, w, options))
+		}()
+		err := cmp.Or(read(r, store.Stats().Keys), r.Close())
+		<-saved
+		s.warn(tail)
+		return err
+	})
+}
+
+// warn stops the bar, and tells of what the data may lack.
+func (s *source) warn(tail *durable.Tail) {
+	s.bar.stop()
+	if tail != nil {
+		s.console.note("left out: %s", describeTail(tail))
+	}
+	if s.isFragment() {
+		s.console.note("%s is only a part of a log: name its directory for the whole", s.path)
+	}
+}
+
+func describeTail(t *durable.Tail) string {
+	return fmt.Sprintf("the last %s of %s, from byte %d, are an unfinished write", plural(t.Size, "byte"), t.File, t.Offset)
 }

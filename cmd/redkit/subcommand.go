@@ -20,6 +20,9 @@ type subcommand struct {
 	details  string
 	examples []string
 
+	// parsesItself gives the action every argument as an operand. Its flags are only for the help.
+	parsesItself bool
+
 	// define declares the flags, and returns what runs once they are parsed.
 	define func(flags *pflag.FlagSet) action
 }
@@ -64,7 +67,7 @@ func version() string {
 
 func overview() string {
 	var b strings.Builder
-	b.WriteString("redkit works on the data files of Redis, Valkey and redkit, with no server.\n\n")
+	b.WriteString("redkit works on the data files of Redis, Valkey and redkit, and serves Redis clients.\n\n")
 	b.WriteString("Usage:\n  redkit COMMAND [flags] [arguments]\n\nCommands:\n")
 	names := slices.Sorted(maps.Keys(subcommands))
 	for _, name := range names {
@@ -84,7 +87,11 @@ func (s *subcommand) run(ctx context.Context, c *console, args []string) error {
 	flags.SortFlags = false
 	act := s.define(flags)
 	help := flags.BoolP("help", "h", false, "show this help")
-	if err := flags.Parse(args); err != nil {
+	if s.parsesItself {
+		if *help = slices.Contains(args, "--help") || slices.Index(args, "-h") == 0; !*help {
+			return act(ctx, c, args)
+		}
+	} else if err := flags.Parse(args); err != nil {
 		return usageError(err.Error())
 	}
 	wanted, given := strings.Fields(s.operands), flags.Args()

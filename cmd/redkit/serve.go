@@ -1,0 +1,232 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/redkit/redkit"
+	"github.com/redkit/redkit/internal/bridge"
+	"github.com/redkit/redkit/server"
+)
+
+func init() {
+	register(&subcommand{
+		name:     "serve",
+		operands: "[FILE]",
+		summary:  "Serve Redis clients, with redis-server's file and flags",
+		details: `FILE is a redis.conf, or - for the standard input. It comes before the flags, which
+override it. Any of its settings can be a flag; the usual ones are below. A setting
+that cannot have its effect stops the start, unless it only tunes Redis's internals.
+
+Listening beyond loopback needs a password. SIGTERM, Ctrl-C and SHUTDOWN save and exit.`,
+		examples: []string{
+			"redkit serve --dir ./data --appendonly yes",
+			"redkit serve redis.conf --port 6380",
+			`redkit serve --save "" --maxmemory 100mb --maxmemory-policy allkeys-lru`,
+		},
+		parsesItself: true,
+		define: func(flags *pflag.FlagSet) action {
+			defaults := server.DefaultConfig()
+			for _, f := range [][2]string{
+				{"port", "the TCP `PORT`, or 0 for none"},
+				{"bind", "the `ADDRESSES` to listen on; one after a - may be missing"},
+				{"unixsocket", "also listen on a Unix socket at `PATH`"},
+				{"requirepass", "the `PASSWORD` for AUTH; in FILE, other users cannot see it"},
+				{"dir", "the `DIR` of the data"},
+				{"dbfilename", "the snapshot's `NAME`"},
+				{"save", "`RULES` of seconds and changes for snapshots, or \"\" for none"},
+				{"appendonly", "whether to log every write: `yes|no`"},
+				{"appendfsync", "`WHEN` the log is forced to the disk: always, everysec or no"},
+				{"maxmemory", "a cap on the data's `SIZE`, such as 100mb"},
+				{"maxmemory-policy", "the `POLICY` at the cap, such as allkeys-lru"},
+				{"logfile", "log to `PATH`, and not to the standard output"},
+			} {
+				value, _ := defaults.Get(f[0])
+				flags.String(f[0], value, f[1])
+			}
+			return serve
+		},
+	})
+}
+
+// lastReplies is how long a shutdown waits for clients to take their replies.
+const lastReplies = 10 * time.Second
+
+func serve(ctx context.Context, c *console, args []string) error {
+	conf, err := readConf(args, c.in)
+	if err != nil {
+		return err
+	}
+	endpoints, err := conf.endpoints()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(conf.value("dir"), 0o700); err != nil {
+		return fmt.Errorf("dir: %w", err)
+	}
+	log, err := conf.openLog(c.out)
+	if err != nil {
+		return err
+	}
+	conf.reportInert(c, log)
+
+	// A port that is taken shows before the data loads, which may take long.
+	listeners, err := conf.listen(endpoints, log)
+	if err == nil {
+		err = conf.serveStore(ctx, listeners, log)
+	}
+	for _, l := range listeners {
+		_ = l.Close() // a server that has started has closed it
+	}
+	if err != nil && conf.LogFile != "" {
+		log.Error("stopped", "error", err)
+	}
+	return err
+}
+
+func (c *conf) reportInert(console *console, log *slog.Logger) {
+	if strings.EqualFold(c.value("daemonize"), "yes") {
+		console.note("daemonize does not apply: redkit stays in the foreground")
+	}
+	names := slices.DeleteFunc(c.inert, func(name string) bool { return name == "supervised" && c.underSystemd() })
+	if len(names) > 0 {
+		log.Warn("these settings do not apply to redkit", "settings", strings.Join(names, " "))
+	}
+}
+
+func (c *conf) serveStore(ctx context.Context, listeners []net.Listener, log *slog.Logger) (err error) {
+	options := c.StoreOptions()
+	options.Logger = log
+	db, err := redkit.Open(options)
+	if err != nil {
+		return err
+	}
+	srv, err := c.NewServer(db, log)
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	signal.Ignore(syscall.SIGHUP) // which would end the process with no save
+	defer c.writePID(log)()
+
+	var serving sync.WaitGroup
+	var addresses []string
+	failures := make(chan error, len(listeners))
+	for _, l := range listeners {
+		addresses = append(addresses, l.Addr().String())
+		serving.Go(func() {
+			if err := srv.Serve(l); !errors.Is(err, server.ErrClosed) {
+				failures <- err
+			}
+		})
+	}
+	log.Info("Ready to accept connections", // the words that scripts wait for
+		"addresses", strings.Join(addresses, " "), "keys", db.Stats().Keys, "dir", options.Dir, "pid", os.Getpid())
+	c.notify("READY=1", log)
+
+	for signalled := ctx.Done(); ; signalled = nil {
+		select {
+		case <-signalled:
+			if failure := saveBeforeExit(db); failure != nil {
+				log.Error("not shutting down, as the save failed: mend the disk and send SHUTDOWN, or signal again to lose the data", "error", failure)
+				continue
+			}
+		case <-srv.Done():
+		case err = <-failures:
+		}
+		break
+	}
+
+	log.Info("shutting down")
+	c.notify("STOPPING=1", log)
+	patience, cancel := context.WithTimeout(context.Background(), lastReplies)
+	defer cancel()
+	if srv.Shutdown(patience) != nil {
+		log.Warn("dropped the clients that had not taken their replies")
+	}
+	serving.Wait()
+	if err = errors.Join(err, db.Close()); err == nil {
+		log.Info("stopped")
+	}
+	return err
+}
+
+// saveBeforeExit finds a failing disk while the data can still be kept. Closing saves any later writes.
+func saveBeforeExit(db *redkit.DB) error {
+	if !bridge.Open(db).Directory.Schedule().SaveOnClose {
+		return nil
+	}
+	return db.Save(context.Background())
+}
+
+func (c *conf) openLog(out io.Writer) (*slog.Logger, error) {
+	if c.LogFile != "" {
+		out = logFile(c.path(c.LogFile))
+		if _, err := out.Write(nil); err != nil {
+			return nil, fmt.Errorf("logfile: %w", err)
+		}
+	}
+	level := map[string]slog.Level{
+		"debug": slog.LevelDebug, "verbose": slog.LevelDebug, "notice": slog.LevelInfo, "warning": slog.LevelWarn, "nothing": slog.LevelError + 1,
+	}[c.LogLevel]
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})), nil
+}
+
+// logFile is a path that is opened for each line, so the file can be rotated with no signal.
+type logFile string
+
+func (path logFile) Write(line []byte) (int, error) {
+	f, err := os.OpenFile(string(path), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
+	if err != nil {
+		return 0, err
+	}
+	n, err := f.Write(line)
+	return n, errors.Join(err, f.Close())
+}
+
+// writePID only warns if it fails, as Redis does: stock files name a folder that only a service has.
+func (c *conf) writePID(log *slog.Logger) (remove func()) {
+	if c.PIDFile == "" {
+		return func() {}
+	}
+	path := c.path(c.PIDFile)
+	if err := os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o644); err != nil {
+		log.Warn("cannot write the pidfile", "error", err)
+		return func() {}
+	}
+	return func() { _ = os.Remove(path) } // a stale one does no harm
+}
+
+const notifySocket = "NOTIFY_SOCKET"
+
+func (c *conf) underSystemd() bool {
+	mode := strings.ToLower(c.value("supervised"))
+	return (mode == "systemd" || mode == "auto") && os.Getenv(notifySocket) != ""
+}
+
+// notify tells systemd the state of the service. Debian's unit for Redis waits for it.
+func (c *conf) notify(state string, log *slog.Logger) {
+	if !c.underSystemd() {
+		return
+	}
+	socket, err := net.Dial("unixgram", os.Getenv(notifySocket))
+	if err == nil {
+		_, err = io.WriteString(socket, state)
+		err = errors.Join(err, socket.Close())
+	}
+	if err != nil {
+		log.Warn("cannot notify systemd", "error", err)
+	}
+}
