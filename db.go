@@ -33,7 +33,8 @@ type instance struct {
 	directory *durable.Directory // nil without a Dir
 }
 
-// Open returns a handle on database 0 of a new store. Close it when it is no longer needed.
+// Open returns a handle on database 0 of a new store. Close it when it is no longer
+// needed: until then its goroutine keeps it in memory, and keeps a synctest bubble from ending.
 //
 // With [Options.Dir] it first loads what is there, whether redkit, Redis or Valkey wrote it.
 // It cuts off a torn tail that a crash has left. For any other damage it returns a

@@ -13,14 +13,17 @@ import (
 // Options configures a store. The zero value is in memory and unlimited, and evicts nothing.
 type Options struct {
 	// MaxMemory caps the bytes of live heap that keys, values, tables, and expiry
-	// and eviction records take. Zero means no cap.
+	// and eviction records take. Zero means no cap. A policy's records start at 12
+	// to 22 KiB, so a cap below that admits nothing. Outside the cap are about 60 KiB
+	// for the store, and 18 KiB for each further database that is used.
 	MaxMemory int64
 	// MaxKeys caps the keys of all databases together. Zero means no cap.
 	MaxKeys int
 	// Eviction chooses the keys that make room at a cap. With NoEviction, the
 	// default, a write that needs room fails with ErrOutOfMemory.
 	Eviction Policy
-	// Protected lists the prefixes of keys that are never evicted.
+	// Protected lists the prefixes of keys that are never evicted. Victims are found
+	// by walking the tables, so eviction slows as fewer of the keys are evictable.
 	Protected []string
 
 	// Dir makes the store durable: it is loaded from this directory, and kept there
@@ -36,7 +39,8 @@ type Options struct {
 	// Limits says when a value leaves its compact encoding.
 	Limits Limits
 
-	// Clock replaces time.Now. It must be safe to call from any goroutine.
+	// Clock replaces time.Now. It must be safe to call from any goroutine, and
+	// must not start before 1970, as deadlines are positive Unix milliseconds.
 	Clock func() time.Time
 	// Logger hears of trouble in the background. The default is slog.Default().
 	Logger *slog.Logger
@@ -73,7 +77,7 @@ type Limits struct {
 	ZSetValue   int // bytes in a member: 64
 
 	// ListFill bounds a list's nodes: a number of elements, or -1 to -5 for 4, 8
-	// (the default), 16, 32 or 64 KiB.
+	// (the default), 16, 32 or 64 KiB. As in Redis, less than -5 counts as -5.
 	ListFill int
 	// ListCompressDepth is how many nodes at each end of a list stay
 	// uncompressed. By default none is compressed.
