@@ -2,7 +2,6 @@ package layout_test
 
 import (
 	"fmt"
-	"log"
 
 	"github.com/redkit/redkit"
 )
@@ -10,16 +9,16 @@ import (
 func Example() {
 	db, err := redkit.Open(redkit.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer db.Close()
 	if _, err := db.SAdd("primes", "5", "2", "3"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	key, _, err := db.Layout("primes")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	value := key.Blocks[1] // the first is the key's entry
 	fmt.Println(value.Kind, "of", value.Size, "bytes")
