@@ -23,12 +23,12 @@ type options struct {
 
 const examples = `
 Examples:
-  go -C bench run ./cmd/bench                     every suite, small, in about a minute
-  go -C bench run ./cmd/bench -full               every suite at the sizes of its targets
-  go -C bench run ./cmd/bench -full -suites zset,dict
-  go -C bench run ./cmd/bench -suites cache -libs redkit,otter -sizes 1M -writes 25 -goroutines 2
-  go -C bench run ./cmd/bench -suites cache -sizes 100,100k -values 32,4k -rounds 20 -round 50ms
-  go -C bench run ./cmd/bench -suites hitratio -keys /data/mine.gz,oltp -sizes 1k,50k
+  go -C bench run .                     every suite, small, in about a minute
+  go -C bench run . -full               every suite at the sizes of its targets
+  go -C bench run . -full -suites zset,dict
+  go -C bench run . -suites cache -libs redkit,otter -sizes 1M -writes 25 -goroutines 2
+  go -C bench run . -suites cache -sizes 100,100k -values 32,4k -rounds 20 -round 50ms
+  go -C bench run . -suites hitratio -keys /data/mine.gz,oltp -sizes 1k,50k
 `
 
 func parse(args []string, suites []harness.Suite, help io.Writer) (options, error) {
