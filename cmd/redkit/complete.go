@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"iter"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 const maxChoices = 100
 
 // complete extends the last word of head as far as its choices agree, and returns some of them.
-func (s *shell) complete(head string) (newHead string, choices []string) {
+func (s *shell) complete(ctx context.Context, head string) (newHead string, choices []string) {
 	start := lastWordStart(head)
 	before, err := splitLine(head[:start])
 	word, ok := unquoteStart(head[start:])
@@ -20,7 +21,7 @@ func (s *shell) complete(head string) (newHead string, choices []string) {
 		return head, nil
 	}
 	common, found := "", 0
-	for choice := range s.choices(before, word) {
+	for choice := range s.choices(ctx, before, word) {
 		if found++; found == 1 {
 			common = choice
 		}
@@ -33,6 +34,8 @@ func (s *shell) complete(head string) (newHead string, choices []string) {
 	}
 	slices.Sort(choices)
 	switch {
+	case ctx.Err() != nil:
+		return head, nil
 	case found == 1:
 		return head[:start] + asWord(common) + " ", choices
 	case len(common) > len(word):
@@ -42,7 +45,7 @@ func (s *shell) complete(head string) (newHead string, choices []string) {
 }
 
 // choices yields what may follow the words before, and starts with prefix.
-func (s *shell) choices(before []string, prefix string) iter.Seq[string] {
+func (s *shell) choices(ctx context.Context, before []string, prefix string) iter.Seq[string] {
 	if len(before) == 0 || strings.EqualFold(before[0], "help") {
 		return inCaseOf(prefix, commandNames())
 	}
@@ -58,15 +61,13 @@ func (s *shell) choices(before []string, prefix string) iter.Seq[string] {
 		if err != nil || !keyFollows(before) {
 			return
 		}
-		for key, err := range db.Scan(redkit.ScanOptions{Match: globEscaper.Replace(prefix) + "*"}) {
-			if err != nil || !yield(key) {
+		for key, err := range db.Scan(redkit.ScanOptions{}) { // with a pattern, it could run long between two looks at ctx
+			if err != nil || ctx.Err() != nil || strings.HasPrefix(key, prefix) && !yield(key) {
 				return
 			}
 		}
 	}
 }
-
-var globEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 
 // inCaseOf yields the lower-case names that start with prefix, in capitals unless that has a small letter.
 func inCaseOf(prefix string, names []string) iter.Seq[string] {

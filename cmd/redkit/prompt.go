@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -22,7 +23,7 @@ type prompt struct {
 	*shell
 	editor    *term.Terminal
 	width     int
-	interrupt atomic.Pointer[context.CancelFunc] // stops the command that is running
+	interrupt atomic.Pointer[context.CancelFunc] // stops the command or completion that is running
 }
 
 func (s *shell) converse(ctx context.Context, c *console, keyboard, screen int, dir string) (err error) {
@@ -61,8 +62,14 @@ func newPrompt(ctx context.Context, s *shell, c *console, past *history) *prompt
 		io.Writer
 	}{newInput(ctx, c.in, p.seeKeys), c.out}, "")
 	p.editor.History = past
-	p.editor.AutoCompleteCallback = p.onKey
-	s.out = bufio.NewWriter(p.editor)
+	p.editor.AutoCompleteCallback = func(line string, cursor int, key rune) (string, int, bool) {
+		if key != '\t' {
+			return "", 0, false
+		}
+		head := p.onTab(ctx, line[:cursor])
+		return head + line[cursor:], len(head), true
+	}
+	s.out = bufio.NewWriter(rawLines{c.out})
 	return p
 }
 
@@ -94,8 +101,8 @@ func (p *prompt) loop(ctx context.Context, size func() (width, height int, err e
 		p.editor.SetPrompt(p.label())
 		line, err := p.editor.ReadLine()
 		if err != nil {
-			p.editor.SetPrompt("")
-			_, _ = p.editor.Write(nil) // erases the prompt
+			_ = p.out.WriteByte('\n') // whatever comes next starts below the prompt
+			_ = p.out.Flush()
 		} else {
 			err = cmp.Or(p.runLine(ctx, line), p.out.Flush(), ctx.Err())
 		}
@@ -123,9 +130,8 @@ func (p *prompt) runLine(ctx context.Context, line string) error {
 	if utf8.RuneCountInString(line) >= maxTypedLine {
 		return p.reply(ctx, errorReply(fmt.Sprintf("a typed line must be under %d characters: pipe this one in", maxTypedLine)))
 	}
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := p.interruptible(ctx)
 	defer stop()
-	p.interrupt.Store(&stop)
 	_, err := p.execute(ctx, line)
 	if err == nil && ctx.Err() != nil {
 		_, err = p.out.WriteString("(interrupted)\n")
@@ -133,14 +139,30 @@ func (p *prompt) runLine(ctx context.Context, line string) error {
 	return err
 }
 
-// onKey completes the word before the cursor, or lists the choices if they agree on nothing more.
-func (p *prompt) onKey(line string, cursor int, key rune) (newLine string, newCursor int, handled bool) {
-	if key != '\t' {
-		return "", 0, false
-	}
-	head, choices := p.complete(line[:cursor])
-	if head == line[:cursor] && len(choices) > 1 {
+// interruptible returns a context that Ctrl-C cancels.
+func (p *prompt) interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := context.WithCancel(ctx)
+	p.interrupt.Store(&stop)
+	return ctx, stop
+}
+
+// onTab completes the text before the cursor, or lists the choices if they agree on nothing more.
+func (p *prompt) onTab(ctx context.Context, head string) string {
+	ctx, stop := p.interruptible(ctx)
+	defer stop()
+	completed, choices := p.complete(ctx, head)
+	if completed == head && len(choices) > 1 {
 		_, _ = io.WriteString(p.editor, listChoices(choices, p.width)) // the next read or reply fails too
 	}
-	return head + line[cursor:], len(head), true
+	return completed
+}
+
+// rawLines ends lines as a raw terminal needs. The editor would too, but with two system calls a line.
+type rawLines struct{ io.Writer }
+
+func (w rawLines) Write(p []byte) (int, error) {
+	if _, err := w.Writer.Write(bytes.ReplaceAll(p, []byte("\n"), []byte("\r\n"))); err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }

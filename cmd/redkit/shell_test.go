@@ -171,11 +171,16 @@ func TestCompletion(t *testing.T) {
 		"get nothing":       "get nothing",
 		`get "a"b`:          `get "a"b`,
 	} {
-		got, _ := s.complete(typed)
+		got, _ := s.complete(t.Context(), typed)
 		assert.Equal(t, want, got)
 	}
-	_, choices := s.complete("get many:")
+	_, choices := s.complete(t.Context(), "get many:")
 	assert.Contains(t, listChoices(choices, 80), "(and more)")
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	got, _ := s.complete(ctx, "get x*")
+	assert.Equal(t, "get x*", got)
 }
 
 func TestManualCoversTheCommandsOnKeys(t *testing.T) {
