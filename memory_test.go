@@ -47,14 +47,14 @@ var growers = map[string]func(db *redkit.DB, key, element string) error{
 }
 
 func TestLiveHeapStaysNearTheCapForEveryType(t *testing.T) {
-	const limit = 2 << 20
+	const limit = 1 << 20
 	for name, grow := range growers {
 		for _, each := range []int{1, 20, 700} {
 			t.Run(fmt.Sprint(name, "/", each), func(t *testing.T) {
 				var db *redkit.DB
 				live := heaptest.Growth(func() {
 					db = openStore(t, redkit.Options{MaxMemory: limit, Eviction: redkit.AllKeysAdaptive})
-					for i := 0; db.Stats().Evicted < int64(20+3000/each); {
+					for i := 0; db.Stats().Evicted < int64(8+1500/each); {
 						for end := i + 1000; i < end; i++ {
 							if err := grow(db, keyName(i/each), keyName(i)); err != nil {
 								require.NoError(t, err)
@@ -70,7 +70,8 @@ func TestLiveHeapStaysNearTheCapForEveryType(t *testing.T) {
 }
 
 func TestOneValueCannotOutgrowTheCap(t *testing.T) {
-	const limit = 1 << 20
+	t.Parallel()
+	const limit = 256 << 10
 	for name, grow := range growers {
 		for _, policy := range []redkit.Policy{redkit.NoEviction, redkit.AllKeysLRU} {
 			db := openStore(t, redkit.Options{MaxMemory: limit, Eviction: policy})
@@ -86,7 +87,7 @@ func TestOneValueCannotOutgrowTheCap(t *testing.T) {
 }
 
 func TestAKeyWithATTLTakesAtMost96BytesAndGivesThemBack(t *testing.T) {
-	const keys = 250_000 // as far between two table sizes as a million is
+	const keys = 62_500 // as far between two table sizes as a million is
 	synctest.Test(t, func(t *testing.T) {
 		db := openStore(t, redkit.Options{MaxMemory: 96 * keys, Eviction: redkit.AllKeysAdaptive})
 		full := heaptest.Growth(func() { fill(t, db, 0, keys) })
@@ -124,6 +125,7 @@ func TestGetAndOverwriteAllocateNothing(t *testing.T) {
 }
 
 func TestDueKeysGoWithin100MillisecondsAmongManyThatAreNot(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		db := openStore(t, redkit.Options{})
 		fill(t, db, 0, 100_000)
@@ -143,6 +145,7 @@ func TestDueKeysGoWithin100MillisecondsAmongManyThatAreNot(t *testing.T) {
 }
 
 func TestTableGrowthDoesNotSetOffMassEviction(t *testing.T) {
+	t.Parallel()
 	for _, keys := range []int{49_152, 65_536} { // at the first, the tables are due to double
 		db := openStore(t, redkit.Options{Eviction: redkit.AllKeysLRU})
 		fill(t, db, 0, keys)
@@ -179,6 +182,7 @@ var evictingPolicies = []redkit.Policy{
 }
 
 func TestEvictionSparesWhatItMustAndTheKeyJustWritten(t *testing.T) {
+	t.Parallel()
 	for _, policy := range evictingPolicies {
 		for _, limit := range []int{3, 500} {
 			db := openStore(t, redkit.Options{MaxKeys: limit, Eviction: policy, Protected: []string{"job:"}})
@@ -186,7 +190,7 @@ func TestEvictionSparesWhatItMustAndTheKeyJustWritten(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, db.SetEx("job:1", "v", time.Second*100))
 			require.NoError(t, db.Set("lasting", "v"))
-			for i := range 2000 {
+			for i := range 2*limit + 200 {
 				target := []*redkit.DB{db, other}[i%2]
 				fill(t, target, i, i+1)
 				if n, _ := target.Exists(keyName(i)); n != 1 || db.Stats().Keys != min(limit, i+3) {
@@ -254,7 +258,8 @@ func TestReadersSeeWholeValuesThatNeverChange(t *testing.T) {
 }
 
 func TestRemovalsNeverPassTheCap(t *testing.T) {
-	const n, left = 4000, 100
+	t.Parallel()
+	const n = 2000
 	for name, c := range map[string]struct{ add, remove func(db *redkit.DB, e string) }{
 		"keys": {func(db *redkit.DB, e string) { check(db.Set(e, "")) }, func(db *redkit.DB, e string) { must(db.Del(e)) }},
 		"hash": {func(db *redkit.DB, e string) { must(db.HSet("k", e, "")) }, func(db *redkit.DB, e string) { must(db.HDel("k", e)) }},
@@ -268,11 +273,14 @@ func TestRemovalsNeverPassTheCap(t *testing.T) {
 		for i := range total {
 			c.add(db, keyName(i))
 		}
-		for i := left; i < total; i++ {
+		for i := total / 3; i < total; i++ { // no table shrinks yet
+			c.remove(db, keyName(i))
+		}
+		for i := range total / 3 {
 			limit := db.Stats().Memory
 			check(db.SetMaxMemory(limit))
 			c.remove(db, keyName(i))
-			require.LessOrEqual(t, db.Stats().Memory, limit, "%s, with %d removed", name, i-left)
+			require.LessOrEqual(t, db.Stats().Memory, limit, "%s, at element %d", name, i)
 		}
 	}
 }

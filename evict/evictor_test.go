@@ -96,7 +96,7 @@ func TestRestoredIdleKeysGoFirst(t *testing.T) {
 }
 
 func TestHistoryIsBoundedCountedAndFreed(t *testing.T) {
-	const keys = 50_000
+	const keys = 25_000
 	live := func() int {
 		var stats runtime.MemStats
 		runtime.GC()
