@@ -257,6 +257,7 @@ type refusal struct{ err error }
 
 func (r refusal) Err() error                    { return r.err }
 func (refusal) Append(*keyspace.Effects) uint64 { return 0 }
+func (refusal) Latest() uint64                  { return 0 }
 func (refusal) Wait(uint64) error               { return nil } // for a write that came before, and has since evicted
 
 // Status takes none of the store's locks.

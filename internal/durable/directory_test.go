@@ -276,6 +276,20 @@ func TestWritesDuringASlowRewriteStay(t *testing.T) {
 	})
 }
 
+func TestAStoreMayOpenALittleOverItsCap(t *testing.T) {
+	fsys := new(disktest.FS)
+	k := setup{}.open(t, fsys)
+	k.run(t, "SET k "+strings.Repeat("v", 200_000))
+	used := k.h.Store().Stats().Memory
+	k.close(t)
+	_, err := setup{settings: keyspace.Settings{MaxMemory: used * 8 / 10}}.try(fsys)
+	require.ErrorIs(t, err, keyspace.ErrOutOfMemory)
+	k = setup{settings: keyspace.Settings{MaxMemory: used * 9 / 10}}.open(t, fsys)
+	assert.ErrorIs(t, k.cmd.Set("more", "v"), keyspace.ErrOutOfMemory)
+	assert.Equal(t, []string{":200000", ":1", "+OK"}, k.run(t, "STRLEN k", "DEL k", "SET more v"))
+	k.close(t)
+}
+
 func TestAFullStoreOpensAgain(t *testing.T) {
 	for i, write := range []string{"SET %d v", "SET %d v EX 100", "SADD s member%d", "ZADD z 1 %d", "RPUSH l%d v", "HSET h %d v"} {
 		for _, limit := range []int64{30_000, 230_000} {
@@ -291,7 +305,6 @@ func TestAFullStoreOpensAgain(t *testing.T) {
 			k.close(t)
 			for range 2 {
 				k = s.open(t, fsys)
-				t.Log(write, limit, k.h.Store().Stats().Memory)
 				assert.Equal(t, want, k.digest())
 				k.close(t)
 				s.SnapshotsOnly = !s.SnapshotsOnly

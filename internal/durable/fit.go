@@ -14,8 +14,8 @@ import (
 // growing, and a collection's size depends on its history. So that a store which was full opens
 // again, what cannot be evicted may pass MaxMemory by this much. It then takes no write that needs room.
 const (
-	slackShare = 2 // a half
-	minSlack   = 64 << 10
+	slackShare = 8 // an eighth
+	minSlack   = 8 << 10
 )
 
 // fit brings contents that have been replayed within the caps.

@@ -31,6 +31,9 @@ const (
 	// A buffer of fullBuffer bytes is written at once, and a much larger one is not reused.
 	fullBuffer    = 1 << 20
 	maxKeptBuffer = 4 * fullBuffer
+
+	// earlierLog is the ticket for all that the journals before this one hold.
+	earlierLog = 1
 )
 
 var (
@@ -90,7 +93,7 @@ type Journal struct {
 // NewJournal takes over a synced file of this size. It writes nothing before [Journal.Start].
 func NewJournal(file disk.File, size int64, fsync Fsync) *Journal {
 	j := &Journal{
-		file: file, fsync: fsync, filling: 1, database: -1, leading: true, linger: time.NewTimer(lingerTime),
+		file: file, fsync: fsync, inFlight: earlierLog, filling: earlierLog + 1, database: -1, leading: true, linger: time.NewTimer(lingerTime),
 		lead: make(chan struct{}, 1), requests: make(chan chan error), stop: make(chan struct{}), closed: make(chan struct{}),
 	}
 	j.written.Store(size)
@@ -104,6 +107,8 @@ func (j *Journal) Start(before func() error) {
 	j.workers.Go(func() {
 		if err := before(); err != nil {
 			j.Fail(err)
+		} else {
+			j.done.Store(earlierLog)
 		}
 		j.workers.Go(j.syncLoop)
 		j.writeLoop()
@@ -164,6 +169,16 @@ func (j *Journal) Append(e *keyspace.Effects) (ticket uint64) {
 	}
 	if j.batch = w.Buf; len(j.batch) >= fullBuffer && !j.leading {
 		j.passLead()
+	}
+	return j.filling
+}
+
+// Latest returns the ticket of the last batch that has begun.
+func (j *Journal) Latest() (ticket uint64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.batch) == 0 {
+		return j.filling - 1
 	}
 	return j.filling
 }
@@ -248,6 +263,11 @@ func (j *Journal) flush() {
 	}
 
 	j.mu.Lock()
+	j.land()
+}
+
+// land wakes those who wait for the leader's batch. It is called as flush is.
+func (j *Journal) land() {
 	finished := j.flying
 	if j.flying, j.inFlight = nil, 0; finished != nil {
 		j.mu.Unlock() // those who wake come straight back for it
@@ -277,6 +297,7 @@ func (j *Journal) write(batch []byte) error {
 // writeLoop starts with the lead.
 func (j *Journal) writeLoop() {
 	j.mu.Lock()
+	j.land() // the earlier log
 	for lead := true; ; {
 		if lead {
 			for j.flush(); j.urgent(); {
@@ -303,16 +324,12 @@ func (j *Journal) writeLoop() {
 
 // drain writes what has been appended and, if asked, a header even if that is nothing.
 func (j *Journal) drain(seal bool) error {
-	j.mu.Lock()
 	if seal {
+		j.mu.Lock()
 		j.open()
+		j.mu.Unlock()
 	}
-	ticket := j.filling
-	if len(j.batch) == 0 {
-		ticket--
-	}
-	j.mu.Unlock()
-	if j.Wait(ticket) != nil || j.failure.Load() != nil {
+	if j.Wait(j.Latest()) != nil || j.failure.Load() != nil {
 		return j.Cause()
 	}
 	return nil
