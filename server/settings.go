@@ -147,6 +147,7 @@ func inertSettings() (all []setting) {
 		tls-session-caching=yes tls-session-cache-size=20480 tls-session-cache-timeout=300 acllog-max-len=128 shutdown-timeout=10
 		latency-monitor-threshold=0 latency-tracking=no latency-tracking-info-percentiles sanitize-dump-payload=yes
 		rdb-del-sync-files=no rdb-save-incremental-fsync=yes aof-rewrite-incremental-fsync=yes aof-use-rdb-preamble=yes no-appendfsync-on-rewrite=no
+		array-slice-size=4096 array-sparse-kmax=10 array-sparse-kmin=5
 		busy-reply-threshold=5000 hll-sparse-max-bytes=3000 stream-node-max-bytes=4096 stream-node-max-entries=100
 		replica-serve-stale-data=yes replica-read-only=yes replica-priority=100 replica-lazy-flush=no replica-ignore-maxmemory=yes
 		replica-announce-ip replica-announce-port=0 min-replicas-max-lag=10 repl-ping-replica-period=10 repl-timeout=60
