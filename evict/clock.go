@@ -41,7 +41,7 @@ func (f *atomicFloat) Store(v float64) { f.bits.Store(math.Float64bits(v)) }
 
 func (e *Evictor[K]) resetClock() {
 	e.total.Store(0)
-	e.bar.Store(0)
+	e.bar.Store(math.Inf(1))
 	e.beats.Store(0)
 	e.unreviewed = 0
 }
@@ -114,7 +114,9 @@ func (e *Evictor[K]) review() {
 			scores = append(scores, r.score(mark))
 		}
 	}
-	if len(scores) > 0 {
+	if total < tinyStore {
+		e.bar.Store(math.Inf(1)) // no victim is typical, so every partition is asked
+	} else if len(scores) > 0 {
 		// The median, unless partitions are so small that most hold no key worth evicting.
 		slices.Sort(scores)
 		e.bar.Store(scores[len(scores)-1-min(len(scores)/2, total/32)])

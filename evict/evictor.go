@@ -116,6 +116,9 @@ func (e *Evictor[K]) Admit(part int, key K, hash uint64, now int64) Usage {
 	p := &e.parts[part]
 	e.setKeys(part, p.keys+1)
 	p.mayHaveVictim()
+	if (e.order == byFrequency || e.order == byDeadline) && e.total.Load() < smallStore {
+		publish(&p.next, unknownMark) // here a newcomer can be the best victim of all
+	}
 	e.countAdmission(p.random(), now)
 	if e.order == byWorth {
 		return e.admitAdaptive(part, key, hash, e.Initial(now))

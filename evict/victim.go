@@ -4,7 +4,11 @@ import "math"
 
 const (
 	// MaxOffers is how many times a host should try [Evictor.Offer] before it calls [Evictor.Victim].
-	MaxOffers = 8
+	// One or two are usual. The first eviction from a tiny store takes one for each partition that has keys.
+	MaxOffers = 2 * tinyStore
+
+	// tinyStore is the number of keys below which a partition's best victim says nothing about the others'.
+	tinyStore = 128
 
 	// smallStore is the number of keys below which chance makes partitions differ widely.
 	// Such a store fits in the processor's cache, and can afford to be more exact.
@@ -15,7 +19,10 @@ const (
 
 // tolerance returns the fraction of another victim's score that is as good as it.
 func (e *Evictor[K]) tolerance() float64 {
-	if e.total.Load() < smallStore {
+	switch total := e.total.Load(); {
+	case total < tinyStore:
+		return 1
+	case total < smallStore:
 		return 31.0 / 32
 	}
 	return 7.0 / 8
