@@ -67,7 +67,7 @@ func InBubble() bool { return !isReal(time.Now()) }
 
 // isReal looks for the monotonic reading, which time.Now leaves out in a bubble.
 func isReal(now time.Time) bool {
-	return now != now.Round(0) //nolint:staticcheck // == is what notices it
+	return now != now.Round(0)
 }
 
 // measure finds a rate that is safely below the counter's. The cycles are counted
