@@ -15,6 +15,8 @@ type Journal interface {
 	// Append takes the commands of one op or transaction, in the order in which
 	// they took effect. It runs under locks, so it must not wait, nor keep e.
 	Append(e *Effects) (ticket uint64)
+	// Latest returns a ticket that covers all that has been appended, here or to a journal that this one follows.
+	Latest() (ticket uint64)
 	// Wait returns once what has this ticket may be acknowledged. No lock is held.
 	Wait(ticket uint64) error
 }
@@ -33,6 +35,7 @@ const (
 	ClassGeneric Class = 'g'
 	ClassExpired Class = 'x'
 	ClassEvicted Class = 'e'
+	ClassNew     Class = 'n' // a key has come into being; see [Store.ReportNewKeys]
 	ClassFlushed Class = 'F' // all of a database at once; Redis has no such event
 )
 
@@ -60,6 +63,9 @@ func (s *Store) ListenToBatches(listener func([]Change), keys bool) {
 	s.listener.Store(&listener)
 	s.noting.Store(keys)
 }
+
+// ReportNewKeys says whether a listener for keys hears of each new one, before the change that makes it.
+func (s *Store) ReportNewKeys(on bool) { s.notingNew.Store(on) }
 
 // Settle returns once every op and transaction that had begun has ended.
 func (s *Store) Settle(ctx context.Context, name string) error {
@@ -202,6 +208,17 @@ func (op *Op) Notify(key, event string) {
 	op.note(ClassGeneric, event)
 }
 
+// Unheard stands in for [Op.Log], [Op.Changed] and [Op.Notify] after a write
+// that leaves a value at the op's key, if it returns true: nobody would hear of them.
+func (op *Op) Unheard() bool {
+	st := op.stripe()
+	if op.txn != nil || op.Logging() || op.store.noting.Load() || st.watches.keys.Load() > 0 {
+		return false
+	}
+	st.changes++
+	return true
+}
+
 // note records a change at the op's key for whoever observes it.
 func (op *Op) note(class Class, event string) {
 	st := op.stripe()
@@ -216,6 +233,13 @@ func (op *Op) note(class Class, event string) {
 	if op.listening() {
 		e := op.effectsBuffer()
 		e.changes = append(e.changes, Change{op.db.number, strings.Clone(op.key), event, class, op.entry == nil})
+	}
+}
+
+func (op *Op) noteNew(key string) {
+	if op.listening() && (op.txn == nil || !op.txn.rollingBack) {
+		e := op.effectsBuffer()
+		e.changes = append(e.changes, Change{Database: op.db.number, Key: strings.Clone(key), Event: "new", Class: ClassNew})
 	}
 }
 
@@ -260,6 +284,15 @@ func (r receipt) wait() error {
 		return nil
 	}
 	return r.journal.Wait(r.ticket)
+}
+
+// latest is the receipt of a write that has changed nothing. Its result may rest on another
+// write that is not durable yet: a DEL that finds no key promises that the key stays gone.
+func (s *Store) latest() receipt {
+	if s.journal == nil {
+		return receipt{}
+	}
+	return receipt{s.journal, s.journal.Latest()}
 }
 
 // publish hands effects to the journal, the watches and the listener, and empties them.

@@ -35,6 +35,9 @@ func (op *Op) install(e *entry) {
 		sh.table.Hold(op.holdsTables() || op.growthOverflows())
 		sh.table.Insert(op.hash, e)
 		op.resized()
+		if op.store.notingNew.Load() {
+			op.noteNew(e.key())
+		}
 	case e == nil:
 		sh.table.Hold(op.holdsTables())
 		sh.table.Remove(op.hash, func(other **entry) bool { return *other == old })

@@ -123,8 +123,8 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 		st.mu.Unlock()
 		return op.fail(err)
 	}
-	op.now = s.clock.Now()
 	op.find()
+	op.now = s.clock.Now()
 
 	// The op turns wide in two cases. A key that is dead now may be alive at a
 	// running transaction's time, so the op must come after that transaction.
@@ -275,7 +275,7 @@ func (op *Op) Close(err *error) {
 func (op *Op) closeNarrow() error {
 	s, st := op.store, op.stripe()
 	// A read, or an overwrite that nobody observes, has nothing to account for.
-	if op.effects == nil && op.delta.isZero() && op.reserved.isZero() && op.expired == 0 {
+	if op.effects == nil && op.delta.isZero() && op.reserved.isZero() && op.expired == 0 && (s.journal == nil || !op.write) {
 		st.mu.Unlock()
 		return nil
 	}
@@ -287,6 +287,9 @@ func (op *Op) closeNarrow() error {
 		op.evictAtHome(spare.one)
 	}
 	r := op.settle(st)
+	if r.journal == nil && op.write {
+		r = s.latest()
+	}
 	st.mu.Unlock()
 	if grew && s.over(c) {
 		r = r.later(s.makeRoom(c, home, spare))

@@ -17,6 +17,7 @@ type txn struct {
 	now    int64
 	held   uint64 // a bit for each stripe that is locked
 	gated  uint64 // and for each whose gate is shut
+	writes bool   // a command that may write has been let in
 	wrote  bool
 	replay bool
 	noting bool // the listener wanted changes at the start
@@ -54,7 +55,7 @@ func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
 		return nil, err
 	}
 	t := &s.txn
-	t.store, t.replay, t.noting = s, replay, s.noting.Load()
+	t.store, t.writes, t.replay, t.noting = s, write, replay, s.noting.Load()
 	// Whoever finds a key dead from here on first asks whether it is dead at the
 	// frozen time too. Those who did not ask saw no later time than the second reading.
 	earliest := s.clock.Now()
@@ -166,6 +167,9 @@ func (t *txn) commit() receipt {
 	if !t.effects.isEmpty() {
 		r = s.publish(&t.effects)
 	}
+	if r.journal == nil && t.writes {
+		r = s.latest()
+	}
 	if len(t.ready) > 0 {
 		t.serveWaiters()
 		t.count()
@@ -234,6 +238,7 @@ func (op *Op) join(tx *Tx) error {
 		return err
 	}
 	op.tx, op.txn, op.now = tx, tx.txn, tx.txn.now
+	op.txn.writes = op.txn.writes || op.write
 	return nil
 }
 

@@ -144,6 +144,8 @@ type journal struct {
 
 func (j *journal) Err() error { return j.err }
 
+func (j *journal) Latest() uint64 { return 0 }
+
 func (j *journal) Wait(uint64) error { return j.err }
 
 func (j *journal) Append(e *keyspace.Effects) uint64 {
