@@ -85,9 +85,10 @@ func checksumLine(text []byte) string {
 // ParseManifest reads a manifest. Its error wraps persist.ErrCorrupt, and comes with the offset of the line at fault.
 func ParseManifest(text []byte) (m Manifest, offset int64, err error) {
 	if bytes.HasPrefix(text, []byte(titleComment)) || bytes.Contains(text, []byte(checksumComment)) {
-		end := max(0, len(text)-len(checksumLine(nil)))
-		if string(text[end:]) != checksumLine(text[:end]) {
-			return Manifest{}, 0, damage("the manifest fails its checksum")
+		summed := bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // an editor or git may change the line ends
+		end := max(0, len(summed)-len(checksumLine(nil)))
+		if string(summed[end:]) != checksumLine(summed[:end]) {
+			return Manifest{}, 0, damage("the manifest fails its checksum (if it was edited by hand, remove every comment from it)")
 		}
 	}
 	for line := range bytes.Lines(text) {
