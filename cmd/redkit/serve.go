@@ -19,6 +19,7 @@ import (
 
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/bridge"
+	"github.com/redkit/redkit/internal/durable/disk"
 	"github.com/redkit/redkit/server"
 )
 
@@ -74,7 +75,7 @@ func serve(ctx context.Context, c *console, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(conf.value("dir"), 0o700); err != nil {
+	if err := disk.MakeDir(disk.OS, conf.value("dir")); err != nil { // the log and the socket may be in it
 		return fmt.Errorf("dir: %w", err)
 	}
 	log, err := conf.openLog(c.out)
