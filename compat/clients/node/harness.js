@@ -1,0 +1,11 @@
+// The server to test, which must be empty.
+export const url = new URL(process.env.REDIS_URL).href;
+
+// Both clients reconnect for ever, so a broken server would otherwise hang the test.
+setTimeout(() => {
+  throw new Error("still running after a minute");
+}, 60_000).unref();
+
+export async function untilBlocked(client) {
+  while (!(await client.info("clients")).includes("blocked_clients:1\r\n"));
+}
