@@ -271,7 +271,7 @@ func listMove(op *keyspace.Op, source, destination string, from, to End) (value 
 	if op.Undoing(source) {
 		listUndoPop(op, source, l, from, []string{value})
 	}
-	op.Changed(source, listWordsAt(from).popped)
+	op.ChangedToo(source, listWordsAt(from).popped)
 	return value, true, nil
 }
 

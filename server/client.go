@@ -275,7 +275,7 @@ func (c *conn) unblock(r *call) error {
 	}
 	id, err := r.Int(2)
 	if other := c.server.client(id); other != nil {
-		if interrupt := other.setInterrupt(nil); interrupt != nil {
+		if interrupt := other.takeInterrupt(); interrupt != nil {
 			interrupt(cause)
 			return r.ReplyInt(1, nil)
 		}

@@ -55,6 +55,7 @@ type conn struct {
 	mu        sync.Mutex // no other lock is taken while it is held
 	outbox    outbox
 	profile   profile
+	waiting   bool                    // a command is blocked, or paused
 	interrupt context.CancelCauseFunc // set while a command is blocked
 }
 
@@ -197,7 +198,7 @@ func (c *conn) checkTimeouts() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.enforceOutputLimit(0)
-	waits := c.outbox.busy || c.outbox.writing || c.interrupt != nil || c.subscribed.Load() || c.monitoring.Load()
+	waits := c.outbox.busy || c.outbox.writing || c.waiting || c.subscribed.Load() || c.monitoring.Load()
 	if timeout > 0 && !waits && c.server.uptime()-c.profile.active > timeout {
 		c.abandon()
 	}
@@ -205,7 +206,10 @@ func (c *conn) checkTimeouts() {
 
 // beforeWait sends the replies so far, and reads on while a command is blocked, to notice a disconnection.
 func (c *conn) beforeWait(interrupt context.CancelCauseFunc) (after func()) {
-	c.setInterrupt(interrupt)
+	c.mu.Lock()
+	c.waiting, c.interrupt = true, interrupt
+	c.updateProfile()
+	c.mu.Unlock()
 	c.flush(true)
 	began := c.server.uptime()
 	done := make(chan struct{})
@@ -220,7 +224,7 @@ func (c *conn) beforeWait(interrupt context.CancelCauseFunc) (after func()) {
 		}
 	}()
 	return func() {
-		c.setInterrupt(nil)
+		c.takeInterrupt()
 		_ = c.socket.SetReadDeadline(longAgo) // on a closed socket the read fails anyway
 		<-done
 		_ = c.socket.SetReadDeadline(time.Time{})
@@ -229,10 +233,10 @@ func (c *conn) beforeWait(interrupt context.CancelCauseFunc) (after func()) {
 	}
 }
 
-// setInterrupt marks the client as blocked or, with nil, as not. It returns the earlier function.
-func (c *conn) setInterrupt(interrupt context.CancelCauseFunc) (old context.CancelCauseFunc) {
+// takeInterrupt marks the client as no longer blocked. If it was, the function ends its command.
+func (c *conn) takeInterrupt() (old context.CancelCauseFunc) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	old, c.interrupt = c.interrupt, interrupt
+	old, c.interrupt = c.interrupt, nil
 	return old
 }

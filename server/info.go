@@ -227,6 +227,7 @@ func (r *report) aboutTraffic() {
 	r.linef("pubsub_channels:%d", r.broker.Count(pubsub.Channel))
 	r.linef("pubsub_patterns:%d", r.broker.Count(pubsub.Pattern))
 	r.linef("pubsubshard_channels:%d", r.broker.Count(pubsub.Shard))
+	r.linef("migrate_cached_sockets:0")
 	keys, items, prefixes := r.tracking.counts()
 	r.linef("tracking_total_keys:%d", keys)
 	r.linef("tracking_total_items:%d", items)

@@ -31,7 +31,7 @@ type outbox struct {
 
 func (c *conn) holdPushes() {
 	c.mu.Lock()
-	c.outbox.busy = true
+	c.outbox.busy, c.waiting = true, false
 	c.mu.Unlock()
 }
 

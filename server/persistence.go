@@ -113,7 +113,7 @@ func (c *conn) shutdown(r *call) error {
 			s.files.SetSchedule(schedule)
 		}
 	}
-	s.log.Info("a client has asked for a shutdown", "id", c.id)
+	s.log.Info("a client has asked for a shutdown", "address", c.socket.RemoteAddr())
 	s.beginShutdown()
 	return nil
 }

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"runtime"
+
 	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/pubsub"
 	"github.com/redkit/redkit/resp"
@@ -114,6 +116,11 @@ func (ch channels) unsubscribe(c *conn, r *call) error {
 }
 
 func (ch channels) publish(c *conn, r *call) error {
+	// Clients send SUBSCRIBE on one connection and, without waiting for its reply, publish on another.
+	// Redis keeps the order of arrival, whereas Go wakes the later connection first. Giving way mostly restores it.
+	if len(c.Out.Buf) == 0 && !c.InTransaction() && c.replies == repliesOn {
+		runtime.Gosched()
+	}
 	h := c.Handle()
 	return r.ReplyInt(c.server.broker.Publish(&h, ch.kind, r.Args[1], r.Args[2]))
 }

@@ -150,7 +150,7 @@ func (t *tracking) hear(changes []keyspace.Change) {
 	flushed := false
 	for i := range changes {
 		switch c := &changes[i]; c.Class {
-		case keyspace.ClassMessage, keyspace.ClassShardMessage:
+		case keyspace.ClassMessage, keyspace.ClassShardMessage, keyspace.ClassNew:
 		case keyspace.ClassFlushed:
 			flushed = true
 		default:

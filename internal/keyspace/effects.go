@@ -202,6 +202,12 @@ func (op *Op) Changed(key, event string) {
 	}
 }
 
+// ChangedToo is [Op.Changed] for the other half of a change that has been counted, such as a move.
+func (op *Op) ChangedToo(key, event string) {
+	op.Changed(key, event)
+	op.stripe().changes--
+}
+
 // Notify follows a change that is not particular to a type, such as "del" or "expire".
 func (op *Op) Notify(key, event string) {
 	op.seek(key)

@@ -78,6 +78,8 @@ func (b *Broker) hear(changes []keyspace.Change) {
 			b.stage(Channel, c.Key, c.Event)
 		case keyspace.ClassShardMessage:
 			b.stage(Shard, c.Key, c.Event)
+		case keyspace.ClassNew:
+			b.notify(c)
 		default:
 			for _, f := range b.feeds {
 				f.offer(c)

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// notifyLetters has the classes that A stands for, then the two forms of channel, in Redis's order.
-	notifyLetters = "g$lshzxetdKE"
+	// notifyLetters has the classes that A stands for, then new keys and the two forms of channel, in Redis's order.
+	notifyLetters = "g$lshzxetdnKE"
 
+	notifyNew      Notifications = 1 << (len(notifyLetters) - 3)
 	notifyKeyspace Notifications = 1 << (len(notifyLetters) - 2)
 	notifyKeyevent Notifications = 1 << (len(notifyLetters) - 1)
 	notifyClasses                = notifyKeyspace - 1
@@ -22,7 +23,7 @@ type Notifications uint16
 
 func notificationsFor(letter byte) Notifications {
 	if letter == 'A' {
-		return notifyClasses
+		return notifyClasses &^ notifyNew
 	}
 	if i := strings.IndexByte(notifyLetters, letter); i >= 0 {
 		return 1 << i
@@ -31,7 +32,7 @@ func notificationsFor(letter byte) Notifications {
 }
 
 // ParseNotifications reads letters such as "KEA". It refuses those for events
-// that the store does not report, such as m (a miss) and n (a new key).
+// that the store does not report, such as m (a miss).
 func ParseNotifications(letters string) (n Notifications, err error) {
 	for _, letter := range []byte(letters) {
 		flags := notificationsFor(letter)
@@ -61,6 +62,7 @@ func (b *Broker) SetNotifications(n Notifications) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.notifications = n
+	b.handle.Store().ReportNewKeys(n&notifyNew != 0)
 	b.listen()
 }
 
