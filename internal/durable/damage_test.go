@@ -100,9 +100,9 @@ func TestZerosAreDamageOnceTheyAreKnownToBeSynced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		fsys := new(disktest.FS)
 		k := syncing(aof.FsyncEverySecond).open(t, fsys)
-		k.run(t, "SET a "+strings.Repeat("x", 100), "SET b 2")
+		k.run(t, "SET a "+strings.Repeat("x", 200), "SET b 2")
 		holed := func() *disktest.FS {
-			return put(t, fsys.Kill(), firstIncr, strings.Replace(fsys.Files()[firstIncr], strings.Repeat("x", 64), strings.Repeat("\x00", 64), 1))
+			return put(t, fsys.Kill(), firstIncr, strings.Replace(fsys.Files()[firstIncr], strings.Repeat("x", 128), strings.Repeat("\x00", 128), 1))
 		}
 		assert.Equal(t, []string{":0"}, setup{}.replies(t, holed(), "DBSIZE"), "the sound batch after the hole goes too")
 		time.Sleep(1100 * time.Millisecond)

@@ -3,9 +3,6 @@ package aof
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"strconv"
-
-	"github.com/redkit/redkit/internal/view"
 )
 
 const (
@@ -35,8 +32,10 @@ func (f field) put(line []byte, n uint64) {
 }
 
 // get leaves it to the header's check to notice a bad digit.
-func (f field) get(line []byte) uint64 {
-	n, _ := strconv.ParseUint(view.String(line[f.from:f.to]), 16, 64)
+func (f field) get(line []byte) (n uint64) {
+	for _, c := range line[f.from:f.to] {
+		n = n<<4 | uint64(c+c>>6*9)&15 // a letter has bit 6 set, and its low bits count from 1
+	}
 	return n
 }
 

@@ -18,8 +18,8 @@ import (
 const (
 	// maxComment is the size of the buffer that Redis reads an annotation into.
 	maxComment = 1024
-	// hole is the shortest run of zeros in the middle of a batch that counts as a lost write.
-	hole = "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+	// sectorUnit divides the size of any sector, so a write that is lost zeroes whole units.
+	sectorUnit = 64
 )
 
 var (
@@ -110,10 +110,21 @@ func (s *scanner) batch(h header) error {
 		s.framed = false
 		s.skip(HeaderSize)
 		return nil
-	case int64(len(body)) < h.length, bytes.HasSuffix(body, []byte{0}), bytes.Contains(body, []byte(hole)):
+	case int64(len(body)) < h.length, bytes.HasSuffix(body, []byte{0}), hasHole(body, s.offset+HeaderSize):
 		return errTorn
 	}
 	return damage("the batch of %d bytes that starts here fails its checksum", size)
+}
+
+// hasHole reports whether bytes from this offset in a file have a whole unit of zeros.
+// Shorter runs are common in values, and must not make a changed byte pass for a torn tail.
+func hasHole(b []byte, offset int64) bool {
+	for at := int(-offset & (sectorUnit - 1)); at+sectorUnit <= len(b); at += sectorUnit {
+		if [sectorUnit]byte(b[at:]) == [sectorUnit]byte{} {
+			return true
+		}
+	}
+	return false
 }
 
 // resumedByRedis reports whether Redis has cut a torn batch back to a whole command,

@@ -71,6 +71,14 @@ func TestALogInsideAValueVouchesForNothing(t *testing.T) {
 	assert.EqualValues(t, HeaderSize, e.Whole)
 }
 
+func TestZerosInAValueHideNoChangedByte(t *testing.T) {
+	for padding := range sectorUnit {
+		value := strings.Repeat("x", padding) + strings.Repeat("\x00", sectorUnit-1)
+		_, _, err := scan(strings.Replace(withBatch("", command("SET", "key", value)), "key", "kez", 1))
+		require.ErrorIs(t, err, persist.ErrCorrupt)
+	}
+}
+
 // unreadable fails reads in the middle of a file.
 type unreadable struct{ *strings.Reader }
 
