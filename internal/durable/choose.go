@@ -118,6 +118,7 @@ func outdates(ctx context.Context, snapshot *Source, taken time.Time, log *Sourc
 	switch {
 	case err != nil || saved == replayed:
 		return false, err
+	case taken.After(snapshot.Files[0].modified.Add(time.Second)): // the clock that dated it was ahead of the files'
 	case taken.After(logged) && keys > 0: // a Redis that ignores the log starts empty, and saves that
 		return true, nil
 	}

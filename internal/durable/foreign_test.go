@@ -86,6 +86,11 @@ func TestDirectoriesOfRedis(t *testing.T) {
 		time.Sleep(time.Second)
 		holdsThroughSwitches(t, put(t, fsys, dumpFile, fsys.Files()[dumpFile]), "2")
 
+		// Beside a log, its time proves nothing.
+		fsys = put(t, new(disktest.FS), append(redisLog(t, "SET k 2"), dumpFile, snapshotOf(t, time.Now().Add(time.Hour), "SET k 1"))...)
+		_, err = setup{}.try(fsys)
+		require.ErrorIs(t, err, ErrAmbiguous)
+
 		// Redis ignores a lone snapshot, and starts a log.
 		fsys = new(disktest.FS)
 		snapshotsOnly.replies(t, fsys, "SET k 1")
@@ -95,6 +100,16 @@ func TestDirectoriesOfRedis(t *testing.T) {
 		assert.Equal(t, []string{"$1 2"}, snapshotsOnly.replies(t, put(t, fsys, redisLog(t, "SET k 2")...), "GET k"))
 		assert.Equal(t, ours, fsys.Files()[dumpFile+".superseded-1"])
 	})
+}
+
+func TestALogUnderAnotherNameIsNotOverlooked(t *testing.T) {
+	for _, manifest := range []string{"db/appendonlydir/mine.aof.manifest", "db/appendonly.aof.manifest"} {
+		fsys := put(t, new(disktest.FS), manifest, "file mine.aof.1.incr.aof seq 1 type i\n")
+		_, err := setup{}.try(fsys)
+		require.ErrorContains(t, err, "has another name or place")
+		assert.Len(t, fsys.Files(), 1)
+	}
+	setup{}.digest(t, put(t, new(disktest.FS), "db/app.exe.manifest", "<assembly/>"))
 }
 
 func TestRedisAppendsToOurLog(t *testing.T) {

@@ -197,6 +197,7 @@ func (p place) openLog() (*Source, error) {
 		if i := slices.IndexFunc(names, p.isPart); i >= 0 {
 			err = &FileError{File: p.manifestPath(), Err: fmt.Errorf("%w: the file is missing, but %s is there", persist.ErrCorrupt, names[i])}
 		}
+		err = cmp.Or(err, p.strayLog(p.logDir()), p.strayLog(p.dir))
 	}
 	if err != nil {
 		return nil, err
@@ -205,4 +206,17 @@ func (p place) openLog() (*Source, error) {
 		return openListed(p.fs, p.manifestPath(), m)
 	}
 	return openIfThere(p.fs, SourceFile{Path: p.singleLogPath()})
+}
+
+// strayLog names a log in dir. Passing over it would open an empty store, or an old snapshot.
+func (p place) strayLog(dir string) error {
+	names, _ := p.fs.List(dir) // what cannot be listed shows no log
+	for _, name := range names {
+		if path := filepath.Join(dir, name); strings.HasSuffix(name, manifestSuffix) {
+			if m, err := readManifest(p.fs, path); err == nil && len(m.Files) > 0 {
+				return fmt.Errorf("there is no %s, but a log that has another name or place: %s", p.manifestPath(), path)
+			}
+		}
+	}
+	return nil
 }
