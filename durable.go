@@ -127,7 +127,7 @@ func (db *DB) Rewrite(ctx context.Context) error {
 
 func (db *DB) onDirectory(ctx context.Context, name string, call func(*durable.Directory, context.Context) error) error {
 	if db.directory == nil {
-		return &Error{Command: name, Err: ErrNotDurable}
+		return cmp.Or[error](db.handle.Usable(name), &Error{Command: name, Err: ErrNotDurable})
 	}
 	return call(db.directory, ctx)
 }
