@@ -46,15 +46,27 @@ func WithHasher[K comparable, V any](hash func(K) uint64) *Dict[K, V] {
 func StableHash(key string) uint64 { return xxhash.Sum64String(key) }
 
 func (d *Dict[K, V]) init() {
-	if d.table.hash == nil {
-		d.hasher.seed = maphash.MakeSeed()
-		h := d.hasher
-		d.table.Init(func(item *Item[K, V]) uint64 { return h.hash(item.Key) })
-	}
+	d.hasher.seed = maphash.MakeSeed()
+	h := d.hasher
+	d.table.Init(func(item *Item[K, V]) uint64 { return h.hash(item.Key) })
 }
 
-func (d *Dict[K, V]) find(hash uint64, key K) *Item[K, V] {
-	return d.table.Find(hash, func(item *Item[K, V]) bool { return item.Key == key })
+// find returns a key's hash, and its bucket and slot if it is present. It is
+// [Table.Find] without the cost of a callback.
+func (d *Dict[K, V]) find(key K) (hash uint64, b *bucket[Item[K, V]], slot int) {
+	if d.hasher.custom == nil { // spares the usual case a call
+		hash = maphash.Comparable(d.hasher.seed, key)
+	} else {
+		hash = d.hasher.hash(key)
+	}
+	for b = d.table.head(hash); b != nil; b = b.next {
+		for m := matches(b.tags, hash); m != 0; m &= m - 1 {
+			if slot = firstSlot(m); b.slots[slot].Key == key {
+				return hash, b, slot
+			}
+		}
+	}
+	return hash, nil, 0
 }
 
 // Len returns the number of keys.
@@ -65,8 +77,8 @@ func (d *Dict[K, V]) Get(key K) (value V, ok bool) {
 	if d.table.len == 0 {
 		return value, false
 	}
-	if item := d.find(d.hasher.hash(key), key); item != nil {
-		return item.Value, true
+	if _, b, slot := d.find(key); b != nil {
+		return b.slots[slot].Value, true
 	}
 	return value, false
 }
@@ -74,11 +86,13 @@ func (d *Dict[K, V]) Get(key K) (value V, ok bool) {
 // Set stores a value and reports whether the key is new. It panics on a key
 // that is not equal to itself, such as NaN, which could never be found. O(1).
 func (d *Dict[K, V]) Set(key K, value V) (added bool) {
-	d.init()
+	if d.table.hash == nil {
+		d.init()
+	}
 	d.writes++
-	hash := d.hasher.hash(key)
-	if item := d.find(hash, key); item != nil {
-		item.Value = value
+	hash, b, slot := d.find(key)
+	if b != nil {
+		b.slots[slot].Value = value
 		return false
 	}
 	if same := key; same != key {
@@ -93,9 +107,14 @@ func (d *Dict[K, V]) Delete(key K) (value V, ok bool) {
 	if d.table.len == 0 {
 		return value, false
 	}
+	hash, b, slot := d.find(key)
+	if b == nil {
+		return value, false
+	}
 	d.writes++
-	item, ok := d.table.Remove(d.hasher.hash(key), func(item *Item[K, V]) bool { return item.Key == key })
-	return item.Value, ok
+	value = b.slots[slot].Value
+	d.table.removeAt(hash, b, slot)
+	return value, true
 }
 
 // Clear removes every key. O(1).

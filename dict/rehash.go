@@ -145,6 +145,8 @@ func (t *Table[E]) moveChains(a *array[E]) {
 	}
 	from := int(a.moved.Load())
 	to := min(from+step, len(a.chains))
+	// The last chain that this step fills is empty still. Writing to it first spares a fresh page its second fault.
+	a.next.chains[(uint64(to)*uint64(len(a.next.chains))-1)/uint64(len(a.chains))].tags = 0
 	for i := from; i < to; i++ {
 		for b := &a.chains[i]; b != nil; b = b.next {
 			// Hashing first lets the cache misses of a bucket's elements overlap.

@@ -46,13 +46,19 @@ func arraySize[E any](chains int) int {
 	return alloc.Of[array[E]]() + alloc.Scanned(chains*int(unsafe.Sizeof(bucket[E]{})))
 }
 
+// head returns the first bucket of a hash's chain, or nil if there is no array.
+func (t *Table[E]) head(hash uint64) *bucket[E] {
+	for a := t.array.Load(); a != nil; a = a.next {
+		if i := hash >> 1 >> (a.shift & 63); i >= a.moved.Load() {
+			return &a.chains[i]
+		}
+	}
+	return nil
+}
+
 // Find returns the element with this hash that match accepts, or nil. O(1).
 func (t *Table[E]) Find(hash uint64, match func(*E) bool) *E {
-	a := t.array.Load()
-	if a == nil {
-		return nil
-	}
-	for b := a.owner(hash).chain(hash); b != nil; b = b.next {
+	for b := t.head(hash); b != nil; b = b.next {
 		for m := matches(b.tags, hash); m != 0; m &= m - 1 {
 			if e := &b.slots[firstSlot(m)]; match(e) {
 				return e
@@ -96,25 +102,25 @@ func (t *Table[E]) place(a *array[E], hash uint64, e E, visible bool) {
 
 // Remove takes out the element with this hash that match accepts, and returns it. O(1).
 func (t *Table[E]) Remove(hash uint64, match func(*E) bool) (removed E, ok bool) {
-	a := t.array.Load()
-	if a == nil {
-		return removed, false
-	}
-	head := a.owner(hash).chain(hash)
-	for b := head; b != nil; b = b.next {
+	for b := t.head(hash); b != nil; b = b.next {
 		for m := matches(b.tags, hash); m != 0; m &= m - 1 {
 			if slot := firstSlot(m); match(&b.slots[slot]) {
 				removed = b.slots[slot]
-				t.closeHole(head, b, slot)
-				t.len--
-				if a.next != nil || t.len <= len(a.chains)*bucketSlots/sparse {
-					t.Rehash()
-				}
+				t.removeAt(hash, b, slot)
 				return removed, true
 			}
 		}
 	}
 	return removed, false
+}
+
+// removeAt takes out the element in a slot of a hash's chain.
+func (t *Table[E]) removeAt(hash uint64, b *bucket[E], slot int) {
+	t.closeHole(t.head(hash), b, slot)
+	t.len--
+	if a := t.array.Load(); a.next != nil || t.len <= len(a.chains)*bucketSlots/sparse {
+		t.Rehash()
+	}
 }
 
 // closeHole overwrites a slot with the last element of its chain.
