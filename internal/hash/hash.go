@@ -77,7 +77,7 @@ func (h *Hash) Take(field string) (old string, ok bool) {
 // It allocates in proportion to n, so n must not be an unchecked claim.
 func (h *Hash) Reserve(n int, limits Limits) {
 	if n > limits.Entries {
-		h.store.Convert(n)
+		h.store.Convert(n, "")
 	}
 }
 
@@ -142,3 +142,6 @@ func (h *Hash) ValueLen(field string) int {
 
 // Table returns the shape of the dict of fields, or nil in the other encoding. O(n).
 func (h *Hash) Table() *dict.Layout[string] { return h.store.Table() }
+
+// Prefetch brings what a run of calls on these fields will need into the processor's cache.
+func (h *Hash) Prefetch(fields []string) { h.store.Prefetch(fields) }

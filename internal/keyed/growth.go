@@ -3,8 +3,8 @@ package keyed
 import (
 	"math"
 
-	"github.com/redkit/redkit/dict"
 	"github.com/redkit/redkit/internal/alloc"
+	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/ziplist"
 )
 
@@ -12,6 +12,7 @@ import (
 type Batch struct {
 	n, longest    int
 	text, entries int64 // their bytes, and their heap in a table
+	ints          int   // how many are members that a table holds without an entry
 }
 
 // Add counts an element.
@@ -20,6 +21,15 @@ func (b *Batch) Add(key, value string) {
 	b.longest = max(b.longest, len(key), len(value))
 	b.text += int64(len(key)) + int64(len(value))
 	b.entries += int64(alloc.Size(len(key) + len(value) + maxEntryOverhead))
+}
+
+// AddMember counts an element of a set.
+func (b *Batch) AddMember(member string) {
+	entries := b.entries
+	b.Add(member, "")
+	if _, ok := number.ParseInt(member); ok {
+		b.ints, b.entries = b.ints+1, entries
+	}
 }
 
 // Len returns the number of elements counted.
@@ -37,7 +47,7 @@ const (
 // for n even if it is within the limits. O(1), or a pass over a ziplist that may convert.
 func (s *Store[S]) Growth(b Batch, n int, limits Limits, convert bool) int {
 	if s.table != nil {
-		return saturate(b.entries + int64(s.table.entries.MaxGrowth(b.n)))
+		return saturate(b.entries + int64(s.table.entries.MaxGrowth(b.n-b.ints)) + int64(s.table.ints.MaxGrowth(b.ints)))
 	}
 	if b.n == 0 && !convert {
 		return 0
@@ -47,10 +57,23 @@ func (s *Store[S]) Growth(b Batch, n int, limits Limits, convert bool) int {
 	after := int64(alloc.Size(saturate(size)))
 	if convert || s.Len()+b.n > limits.Entries || b.longest > limits.Value || size > ziplist.MaxSize {
 		for key, value := range s.All() {
-			b.Add(key, value)
+			if s.width() == 1 {
+				b.AddMember(key)
+			} else {
+				b.Add(key, value)
+			}
 		}
-		var buckets dict.Table[entry]
-		after = max(after, int64(alloc.Of[table]()+hasherSize+buckets.MaxGrowth(max(b.n+1, n)))+b.entries)
+		// Whichever kind of key is there may be the one that gets room for all.
+		var empty table
+		n = max(b.n+1, n)
+		converted := int64(emptyTableSize()) + b.entries
+		if b.ints > 0 {
+			converted += int64(empty.ints.MaxGrowth(n))
+		}
+		if b.ints < max(b.n, 1) {
+			converted += int64(empty.entries.MaxGrowth(n))
+		}
+		after = max(after, converted)
 	}
 	return saturate(max(after-int64(s.HeapSize()), 0))
 }
@@ -84,5 +107,6 @@ func packedSize(text string) int {
 func (s *Store[S]) Shrink() {
 	if s.table != nil {
 		s.table.entries.Shrink()
+		s.table.ints.Shrink()
 	}
 }

@@ -46,8 +46,8 @@ func (s *Store[S]) Random(rng *rand.Rand) (key, value string, ok bool) {
 	case s.Len() == 0:
 		return "", "", false
 	case s.table != nil:
-		e, _ := s.table.entries.Random(rng)
-		return e.key(), e.value(), true
+		key, value = s.table.random(rng)
+		return key, value, true
 	}
 	p := s.list.Index(rng.IntN(s.Len()) * s.width())
 	return s.list.Get(p).String(), s.valueAfter(p).String(), true
@@ -62,12 +62,12 @@ func (s *Store[S]) Sample(n int, rng *rand.Rand) iter.Seq2[string, string] {
 			s.walk(Choose(n, s.Len(), rng), yield)
 			return
 		}
-		for seen := make(map[entry]bool, n); len(seen) < n; {
-			e, _ := s.table.entries.Random(rng)
-			if !seen[e] && !yield(e.key(), e.value()) {
+		for seen := make(map[string]bool, n); len(seen) < n; {
+			key, value := s.table.random(rng)
+			if !seen[key] && !yield(key, value) {
 				return
 			}
-			seen[e] = true
+			seen[key] = true
 		}
 	}
 }

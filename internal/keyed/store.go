@@ -3,6 +3,7 @@
 //
 //	ziplist   [key value key value ...]   one block, searched from the front
 //	table     bucket -> entry             one small immutable block a key
+//	          bucket                      a set's integers, in the slots themselves
 //
 // A store converts at most once, and never back. Every string that it returns
 // stays unchanged for ever: a table's are views of its entries, and a ziplist's
@@ -61,7 +62,7 @@ func (s *Store[S]) IsZero() bool { return *s == Store[S]{} }
 // Len returns the number of elements. O(1).
 func (s *Store[S]) Len() int {
 	if s.table != nil {
-		return s.table.entries.Len()
+		return s.table.len()
 	}
 	return s.list.Len() / s.width()
 }
@@ -114,7 +115,8 @@ func (s *Store[S]) valueAfter(p ziplist.Pos) ziplist.Entry {
 // Contains reports whether key is present. It does not allocate.
 func (s *Store[S]) Contains(key string) bool {
 	if s.table != nil {
-		return s.table.find(s.table.hash(key), key) != nil
+		_, ok := s.table.get(key)
+		return ok
 	}
 	return s.find(key) != ziplist.None
 }
@@ -122,10 +124,9 @@ func (s *Store[S]) Contains(key string) bool {
 // Get returns the value of key. Only a ziplist's value needs an allocation.
 func (s *Store[S]) Get(key string) (value string, ok bool) {
 	if s.table != nil {
-		if e := s.table.find(s.table.hash(key), key); e != nil {
-			return e.value(), true
-		}
-	} else if p := s.find(key); p != ziplist.None {
+		return s.table.get(key)
+	}
+	if p := s.find(key); p != ziplist.None {
 		return s.valueAfter(p).String(), true
 	}
 	return "", false
@@ -156,7 +157,7 @@ func (s *Store[S]) Put(key, value string, limits Limits, old *string) (added boo
 	case added && s.Len() >= limits.Entries,
 		max(len(key), len(value)) > limits.Value,
 		len(key)+len(value) > ziplist.MaxSize-maxPairOverhead-s.list.Size():
-		s.Convert(s.Len() + 1)
+		s.Convert(s.Len()+1, key)
 		s.table.put(key, value, old)
 	case added:
 		s.list.PushBack([]string{key, value}[:s.width()]...)
@@ -187,13 +188,13 @@ func (s *Store[S]) Remove(key string, old *string) bool {
 	return true
 }
 
-// Convert moves a ziplist's elements to a table sized for at least n. It does
-// nothing to a table. O(n).
-func (s *Store[S]) Convert(n int) {
+// Convert moves a ziplist's elements to a table sized for at least n, taking
+// their keys to be integers if typical is one. It does nothing to a table. O(n).
+func (s *Store[S]) Convert(n int, typical string) {
 	if s.table != nil {
 		return
 	}
-	t := newTable(max(n, s.Len()))
+	t := newTable(s.width() == 1, max(n, s.Len()), typical)
 	for key, value := range s.All() {
 		t.put(key, value, nil)
 	}
@@ -255,7 +256,7 @@ func (s *Store[S]) Adopt(encoded []byte, limits Limits) error {
 		return err
 	}
 	if adopted.Len() > limits.Entries || longest > limits.Value {
-		adopted.Convert(0)
+		adopted.Convert(0, list.Get(list.First()).String())
 	}
 	*s = adopted
 	return nil

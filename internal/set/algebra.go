@@ -131,7 +131,7 @@ func (s *Set) containsInt(n int64) bool {
 func FromDistinct(members []string, limits Limits) Set {
 	var s Set
 	if n := len(members); n > limits.Entries && (n > limits.IntsetEntries || !allInts(members)) {
-		s.toTable(n, limits)
+		s.toTable(n, members[0], limits)
 	}
 	for _, member := range members {
 		s.Add(member, limits)

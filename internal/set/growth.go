@@ -17,7 +17,7 @@ const widestInt = 8
 func (s *Set) Growth(n int, members []string, limits Limits) int {
 	var batch keyed.Batch
 	for _, member := range members {
-		batch.Add(member, "")
+		batch.AddMember(member)
 	}
 	if !s.isIntset() {
 		return s.store.Growth(batch, n, limits.ziplist(), n > limits.Entries)
@@ -32,7 +32,7 @@ func (s *Set) Growth(n int, members []string, limits Limits) int {
 		return max(asIntset-s.HeapSize(), 0)
 	}
 	for member := range s.All() {
-		batch.Add(member, "")
+		batch.AddMember(member)
 	}
 	return max(max(asIntset, s.store.Growth(batch, n, limits.ziplist(), overflows))-s.HeapSize(), 0)
 }

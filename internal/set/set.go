@@ -52,7 +52,7 @@ func FromIntset(encoded []byte, limits Limits) (Set, error) {
 	}
 	s := Set{ints: *ints}
 	if s.Len() > limits.IntsetEntries {
-		s.toTable(s.Len(), limits)
+		s.toTable(s.Len(), "0", limits)
 	}
 	return s, nil
 }
@@ -88,7 +88,7 @@ func (s *Set) Add(member string, limits Limits) bool {
 		case isInt && (s.Len() < limits.IntsetEntries || s.ints.Contains(n)):
 			return s.ints.Add(n)
 		case isInt, s.Len() >= limits.Entries, len(member) > limits.Value:
-			s.toTable(s.Len()+1, limits)
+			s.toTable(s.Len()+1, member, limits)
 		default:
 			s.leaveIntset(limits)
 		}
@@ -116,7 +116,7 @@ func (s *Set) Reserve(n int, first string, limits Limits) {
 	switch {
 	case staysIntset:
 	case n > limits.Entries, s.ints.Len() > 0:
-		s.toTable(n, limits)
+		s.toTable(n, first, limits)
 	case s.isIntset():
 		s.store.Ziplist().Reserve(0, len(first))
 	}
@@ -125,8 +125,12 @@ func (s *Set) Reserve(n int, first string, limits Limits) {
 // Shrink frees at once the buckets that the set has too many of.
 func (s *Set) Shrink() { s.store.Shrink() }
 
-func (s *Set) toTable(n int, limits Limits) {
-	s.store.Convert(max(n, s.Len()))
+// toTable converts to a table for n members, of which those to come are like next.
+func (s *Set) toTable(n int, next string, limits Limits) {
+	if s.ints.Len() > n/2 {
+		next = "0"
+	}
+	s.store.Convert(max(n, s.Len()), next)
 	s.leaveIntset(limits)
 }
 
@@ -216,3 +220,6 @@ func (s *Set) AppendMembers(dst []string) []string {
 
 // Table returns the shape of the dict of members, or nil in another encoding. O(n).
 func (s *Set) Table() *dict.Layout[string] { return s.store.Table() }
+
+// Prefetch brings what a run of calls on these members will need into the processor's cache.
+func (s *Set) Prefetch(members []string) { s.store.Prefetch(members) }

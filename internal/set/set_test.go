@@ -154,6 +154,31 @@ func TestRandomChoicesAreFair(t *testing.T) {
 	}
 }
 
+func TestIntegersAndTextsInOneTableAreEquallyLikely(t *testing.T) {
+	const ints, texts, each = 40, 8, 500
+	s, rng, counts := counting(ints, Limits{}), rand.New(rand.NewPCG(4, 4)), map[string]int{}
+	for i := range texts {
+		s.Add(fmt.Sprint("0", i), Limits{})
+	}
+	for member := range s.Draw((ints+texts)*each, rng) {
+		counts[member]++
+	}
+	require.Len(t, counts, ints+texts)
+	for member, count := range counts {
+		require.InDelta(t, each, count, 6*math.Sqrt(each), member)
+	}
+}
+
+func TestIntegersInATableTakeOnlyTheirSlots(t *testing.T) {
+	const n = 20_000
+	var s Set
+	for i := range n {
+		s.Add(strconv.Itoa(i), DefaultLimits())
+	}
+	assert.Equal(t, "hashtable", s.Encoding())
+	assert.Less(t, s.HeapSize(), 18*n)
+}
+
 func TestCountsOfRandomChoices(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	for encoding, limits := range encodings() {
