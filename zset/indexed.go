@@ -3,6 +3,7 @@ package zset
 import (
 	"hash/maphash"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"github.com/redkit/redkit/dict"
@@ -107,6 +108,25 @@ func (x *indexed) walk(lo, hi int, backward bool, yield func(string, float64) bo
 			}
 		}
 	}
+}
+
+// appendMembers is walk in a loop so tight that the cache misses overlap by themselves.
+func (x *indexed) appendMembers(dst []string, lo, hi int, backward bool) []string {
+	start := len(dst)
+	for _, records := range x.order.Runs(lo, hi, false) {
+		dst = appendRun(dst, records)
+	}
+	if backward {
+		slices.Reverse(dst[start:])
+	}
+	return dst
+}
+
+func appendRun(dst []string, records []*record) []string {
+	for _, r := range records {
+		dst = append(dst, r.member())
+	}
+	return dst
 }
 
 func (x *indexed) clone() *indexed {

@@ -88,6 +88,9 @@ func (s *Set) AppendPairs(dst []Pair, lo, hi int, backward bool) []Pair {
 func (s *Set) AppendMembers(dst []string, lo, hi int, backward bool) []string {
 	lo, hi = s.clamp(lo, hi)
 	dst = slices.Grow(dst, hi-lo)
+	if s.large != nil {
+		return s.large.appendMembers(dst, lo, hi, backward)
+	}
 	s.walk(lo, hi, backward, false, func(member string, _ float64) bool {
 		dst = append(dst, member)
 		return true
