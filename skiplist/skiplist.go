@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"strings"
 
 	"github.com/redkit/redkit/internal/alloc"
 )
@@ -29,6 +30,10 @@ type List[M any] struct {
 
 // New returns an empty list that breaks ties by the members' natural order.
 func New[M cmp.Ordered]() *List[M] {
+	// cmp.Compare would pass over two strings up to four times.
+	if compare, ok := any(strings.Compare).(func(a, b M) int); ok {
+		return NewFunc(compare)
+	}
 	return NewFunc(cmp.Compare[M])
 }
 
