@@ -91,6 +91,9 @@ func (l *List) reserve(zl *ziplist.List, end End, need, opposite int) {
 		lim := l.limits()
 		slots := min(int(lim.count)-zl.Len(), int(lim.size)/need+1)
 		spare = min(need+max(margin, l.HeapSize()/8), int(lim.size)-zl.Size(), need*slots)
+		if l.NodeCount() == 1 {
+			spare = need // size classes lie far enough apart to pay for the moves
+		}
 	}
 	if end == Back {
 		zl.Reserve(min(opposite, margin), spare)
