@@ -184,7 +184,7 @@ func replaceText(op *keyspace.Op, key, value, event string) error {
 }
 
 func setText(op *keyspace.Op, key, value string, deadline int64) error {
-	if err := op.SetText(key, value, deadline); err != nil {
+	if err := op.SetText(key, value, deadline); err != nil || op.Unheard() {
 		return err
 	}
 	op.Log("SET", key, value)

@@ -76,26 +76,38 @@ func (x *Index) Add(hash uint64, deadline, now int64) (lowered bool) {
 // Fit tells the index how many keys share the hashes, with or without a
 // deadline, so that ranges stay small. Call it whenever that number changes. It
 // is O(1), but for one pass over the ranges each time the number has doubled.
-func (x *Index) Fit(keys int, now int64) {
+func (x *Index) Fit(keys int) {
 	n := int(x.ranges)
 	if n != 0 && (keys > n*maxKeysPerRange || keys <= (n-1)*minKeysPerRange) {
-		x.recut(keys, now)
+		x.recut(keys)
 	}
 }
 
-func (x *Index) recut(keys int, now int64) {
+// recut keeps the groups' times, so it searches the tree for none of the ranges.
+func (x *Index) recut(keys int) {
 	old := *x
 	*x = Index{}
 	if keys == 0 {
 		return
 	}
 	x.cut(1 << max(0, bits.Len(uint(keys/keysPerRange))-1))
-	for i := range old.ranges {
-		r := old.hashesOf(i)
-		for j := x.rangeOf(r.Lo); j <= x.rangeOf(r.Hi); j++ {
-			x.Add(x.hashesOf(j).Lo, old.links[i].time, now)
+	old.groups.Ascend(func(from group) bool {
+		var to group
+		for i := old.links[from.link].next; i != from.link; i = old.links[i].next {
+			r, bound := old.hashesOf(i), old.links[i].time
+			for j := x.rangeOf(r.Lo); j <= x.rangeOf(r.Hi); j++ {
+				if l := &x.links[j]; l.time != None { // merged with a range that is looked at no later
+					l.time = min(l.time, bound)
+					continue
+				}
+				if to.link == 0 {
+					to = x.newGroup(from.time)
+				}
+				x.join(j, bound, to)
+			}
 		}
-	}
+		return true
+	})
 }
 
 func (x *Index) cut(ranges int32) {
@@ -118,6 +130,10 @@ func (x *Index) file(i int32, bound, now int64) {
 	if !ok {
 		g = x.newGroup(time)
 	}
+	x.join(i, bound, g)
+}
+
+func (x *Index) join(i int32, bound int64, g group) {
 	head := &x.links[g.link]
 	x.links[i] = link{time: bound, prev: g.link, next: head.next}
 	x.links[head.next].prev = i

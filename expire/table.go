@@ -48,7 +48,7 @@ func (t *Table[K]) Set(key K, deadline, now int64) {
 		t.deadlines.Insert(hash, record[K]{key, deadline})
 	}
 	t.index.Add(hash, deadline, now)
-	t.index.Fit(t.Len(), now)
+	t.index.Fit(t.Len())
 }
 
 // Deadline returns a key's deadline, or None. O(1).

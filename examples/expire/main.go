@@ -44,7 +44,7 @@ func newStore() *store {
 func (s *store) add(key string, deadline int64) {
 	s.keys.Insert(dict.StableHash(key), entry{key, deadline})
 	s.index.Add(dict.StableHash(key), deadline, 0)
-	s.index.Fit(s.keys.Len(), 0)
+	s.index.Fit(s.keys.Len())
 }
 
 func (s *store) remove(key string) {

@@ -81,12 +81,13 @@ func (s *Store) evictableKeys(stripe int) int {
 }
 
 // recountPartition tells the evictor how many keys a stripe has, after some came or went without its doing.
-func (s *Store) recountPartition(stripe int) {
-	n := 0
+func (s *Store) recountPartition(stripe int) { s.evictor.Load().Deleted(stripe, s.keysIn(stripe)) }
+
+func (s *Store) keysIn(stripe int) (n int) {
 	for _, db := range *s.databases.Load() {
 		n += db.shards[stripe].table.Len()
 	}
-	s.evictor.Load().Deleted(stripe, n)
+	return n
 }
 
 func (s *Store) recountPartitions() {

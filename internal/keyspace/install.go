@@ -74,7 +74,7 @@ func (op *Op) growthOverflows() bool {
 func (op *Op) resized() {
 	sh := op.shard
 	if !op.holdsTables() {
-		sh.index.Fit(sh.table.Len(), op.now)
+		sh.index.Fit(sh.table.Len())
 	}
 	op.recount(sh, stripeOf(op.hash))
 }
@@ -108,7 +108,7 @@ func (op *Op) schedule(deadline int64) {
 
 func (op *Op) addDeadline(sh *shard, hash uint64, deadline int64) {
 	if sh.index.Add(hash, deadline, op.now) {
-		sh.index.Fit(sh.table.Len(), op.now)
+		sh.index.Fit(sh.table.Len())
 		op.store.scheduleSweep(stripeOf(hash), sh.index.Next())
 		op.recount(sh, stripeOf(hash))
 	}

@@ -199,7 +199,7 @@ func (sh *shard) indexAll(block []arrival, now int64) {
 	}
 	for i, a := range block {
 		if sh.index.Add(a.hash, deadlines[i], now) {
-			sh.index.Fit(int(sh.tally.keys), now)
+			sh.index.Fit(int(sh.tally.keys))
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 const (
 	// The work that the sweeper does in one hold of a stripe: some tens of microseconds.
 	rangesPerStep   = 8
-	rehashesPerStep = 16
+	rehashesPerStep = 4
 
 	minSleep = 20 * time.Millisecond
 	// The wall clock can jump while the sweeper sleeps, and a caller's own clock can do so at any time.
@@ -23,6 +23,7 @@ const (
 	maxSleepInBubble = 24 * time.Hour
 	// rehashDelay gives writes the first chance to finish a rehash.
 	rehashDelay = 50 * time.Millisecond
+	busyKeys    = 32 // a stripe that gains or loses as many in that time is busy
 )
 
 // sweeper is the state of the store's one goroutine, which removes dead keys and
@@ -32,6 +33,7 @@ type sweeper struct {
 	wakeAt    atomic.Int64  // when it next looks, or expire.None
 	rehashing atomic.Uint64 // a bit for each stripe with a rehash under way
 	wake      chan struct{}
+	keys      [stripes]int // in each stripe, when its rehash was last looked at
 }
 
 // SetSweeping turns the removal of dead keys in the background on or off.
@@ -177,7 +179,19 @@ func (op *Op) sweepShard(db *Database, stripe, ranges int) {
 
 // finishRehashes frees the old arrays of tables that writes have left halfway.
 func (s *Store) finishRehashes() {
-	for left := s.sweeper.rehashing.Swap(0); left != 0; runtime.Gosched() {
+	left := s.sweeper.rehashing.Swap(0)
+	// Where keys come or go quickly, the writers will finish soon, and help would only make them wait.
+	for round := left; round != 0; round &= round - 1 {
+		stripe := bits.TrailingZeros64(round)
+		s.step(stripe, func(*Op) {
+			keys, before := s.keysIn(stripe), s.sweeper.keys[stripe]
+			if s.sweeper.keys[stripe] = keys; max(keys-before, before-keys) >= busyKeys {
+				left &^= 1 << stripe
+				s.sweeper.rehashing.Or(1 << stripe)
+			}
+		})
+	}
+	for ; left != 0; runtime.Gosched() {
 		for round := left; round != 0; round &= round - 1 {
 			stripe, more := bits.TrailingZeros64(round), false
 			s.step(stripe, func(op *Op) { more = op.rehashStripe(stripe) })

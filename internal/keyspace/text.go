@@ -34,8 +34,8 @@ func (h *Handle) TryText(key string) (text string, found, sure bool) {
 	hash := s.hash(key)
 	gate, sh := &s.gates[stripeOf(hash)], &h.db.shards[stripeOf(hash)]
 	before := gate.Load()
-	now := s.clock.Now()
 	e := sh.table.Guess(hash)
+	now := s.clock.Now() // in the shadow of the cache misses
 	if e == nil || !e.hasShortKey(e.state(), key) && e.key() != key {
 		e = sh.load(key, hash)
 	}
