@@ -14,6 +14,11 @@ import (
 type Writer struct {
 	Buf   []byte // what has been written; the owner sends it and cuts it back
 	RESP3 bool
+
+	// Limit, unless it is zero, bounds a reply that repeats a large value. Once Buf is
+	// longer, bulk strings are left out and Overflowed is set: Buf must then not be sent.
+	Limit      int
+	Overflowed bool
 }
 
 // header appends a kind and a number.
@@ -27,17 +32,18 @@ func header(b []byte, kind Kind, n int64) []byte {
 	return append(strconv.AppendInt(append(b, byte(kind)), n, 10), '\r', '\n')
 }
 
-func bulk[T string | []byte](b []byte, text T) []byte {
-	return append(append(header(b, Bulk, int64(len(text))), text...), '\r', '\n')
-}
-
 // AppendCommand appends a command, in the form that clients send.
 func AppendCommand[T string | []byte](dst []byte, args ...T) []byte {
-	dst = header(dst, Array, int64(len(args)))
-	for _, arg := range args {
-		dst = bulk(dst, arg)
+	w := Writer{Buf: dst}
+	writeBulks(&w, args)
+	return w.Buf
+}
+
+func writeBulks[T string | []byte](w *Writer, texts []T) {
+	w.Array(len(texts))
+	for _, text := range texts {
+		writeBulk(w, text)
 	}
-	return dst
 }
 
 // line turns line breaks into spaces, as they would let text pass for a further reply.
@@ -73,10 +79,18 @@ func (w *Writer) Error(text string) { w.line(Error, text) }
 func (w *Writer) Int(n int64) { w.Buf = header(w.Buf, Integer, n) }
 
 // Bulk writes a string of any bytes.
-func (w *Writer) Bulk(text string) { w.Buf = bulk(w.Buf, text) }
+func (w *Writer) Bulk(text string) { writeBulk(w, text) }
 
 // BulkBytes is [Writer.Bulk] for bytes.
-func (w *Writer) BulkBytes(text []byte) { w.Buf = bulk(w.Buf, text) }
+func (w *Writer) BulkBytes(text []byte) { writeBulk(w, text) }
+
+func writeBulk[T string | []byte](w *Writer, text T) {
+	if w.Limit > 0 && len(w.Buf) > w.Limit {
+		w.Overflowed = true
+		return
+	}
+	w.Buf = append(append(header(w.Buf, Bulk, int64(len(text))), text...), '\r', '\n')
+}
 
 // BulkUint writes a number as a bulk string, which is how a cursor travels.
 func (w *Writer) BulkUint(n uint64) {
@@ -85,7 +99,7 @@ func (w *Writer) BulkUint(n uint64) {
 }
 
 // Bulks writes a whole array of bulk strings.
-func (w *Writer) Bulks(texts []string) { w.Buf = AppendCommand(w.Buf, texts...) }
+func (w *Writer) Bulks(texts []string) { writeBulks(w, texts) }
 
 // Null writes a missing string.
 func (w *Writer) Null() { w.either("$-1\r\n", "_\r\n") }

@@ -48,7 +48,8 @@ const (
 
 // process answers one request from the socket.
 func (c *conn) process(r *request) {
-	if c.server.pause.Load() != nil && r.spec != nil && !c.awaitPause(r.spec) {
+	// A paused connection reads on, which one without the password must not.
+	if c.server.pause.Load() != nil && r.spec != nil && c.authenticated() && !c.awaitPause(r.spec) {
 		return
 	}
 	c.takePushes()

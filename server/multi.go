@@ -43,11 +43,12 @@ func (c *conn) queue(r *request) {
 	if t.aborted {
 		return
 	}
-	const overhead = 16 // of a string's header
+	const perCommand, perArgument = 64, 16 // a request with its spare room, and a string's header
+	t.bytes += perCommand
 	args := make([]string, len(r.args))
 	for i, arg := range r.args {
 		args[i] = strings.Clone(arg)
-		t.bytes += int64(len(arg)) + overhead
+		t.bytes += int64(len(arg)) + perArgument
 	}
 	t.queued, t.flags = append(t.queued, request{args: args, spec: r.spec}), t.flags|r.spec.Flags
 }

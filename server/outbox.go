@@ -1,6 +1,7 @@
 package server
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,7 @@ type outbox struct {
 	unsent   int64    // the bytes of the backlog, and those that the writer has taken
 	writing  bool
 	writer   sync.WaitGroup
+	progress time.Duration // when the writer last got some bytes out
 	softFrom time.Duration // since when it has been past the soft limit, or 0
 
 	closing, broken, overflowed bool
@@ -32,6 +34,7 @@ type outbox struct {
 func (c *conn) holdPushes() {
 	c.mu.Lock()
 	c.outbox.busy, c.waiting = true, false
+	c.Out.Limit = int(min(c.outputLimit().hard, math.MaxInt))
 	c.mu.Unlock()
 }
 
@@ -91,6 +94,9 @@ func (c *conn) flush(idle bool) {
 		c.moveHeld()
 	}
 	o.busy = !idle
+	if c.Out.Overflowed {
+		c.overflow()
+	}
 	c.updateProfile()
 	out := c.Out.Buf
 	c.replyStart = 0
@@ -151,6 +157,7 @@ func (c *conn) writeBacklog() {
 		n, err := c.socket.Write(taken[:min(len(taken), 4*maxBuffer)])
 		c.mu.Lock()
 		taken, o.unsent = taken[n:], o.unsent-int64(n)
+		o.progress = c.server.uptime()
 		if err != nil {
 			c.abandon()
 		}
@@ -162,16 +169,20 @@ func (c *conn) extendLinger() {
 	_ = c.socket.SetWriteDeadline(time.Now().Add(linger)) // on a closed socket the write fails anyway
 }
 
+// outputLimit returns the limit of the client's class.
+func (c *conn) outputLimit() outputLimit {
+	limits := &c.server.config.Load().output
+	if c.subscribed.Load() || c.monitoring.Load() {
+		return limits[pubsubClients]
+	}
+	return limits[normalClients]
+}
+
 // enforceOutputLimit abandons a client that would have too much unsent, given more bytes.
 func (c *conn) enforceOutputLimit(more int) {
-	o := &c.outbox
-	limits := &c.server.config.Load().output
-	limit := limits[normalClients]
-	switch {
-	case !c.authenticated():
+	o, limit := &c.outbox, c.outputLimit()
+	if !c.authenticated() {
 		limit = outputLimit{hard: strangerOutput}
-	case c.subscribed.Load() || c.monitoring.Load():
-		limit = limits[pubsubClients]
 	}
 	size := o.unsent + int64(len(o.held.Buf)) + int64(more)
 	over := limit.hard > 0 && size > limit.hard
@@ -183,8 +194,14 @@ func (c *conn) enforceOutputLimit(more int) {
 	case (c.server.uptime() - o.softFrom).Seconds() > float64(limit.seconds):
 		over = true
 	}
-	if over && !o.broken {
-		o.overflowed = true
+	if over {
+		c.overflow()
+	}
+}
+
+func (c *conn) overflow() {
+	if !c.outbox.broken {
+		c.outbox.overflowed = true
 		c.abandon()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"net"
@@ -197,6 +198,7 @@ func (s *Server) admit(socket net.Conn, gone func() bool) error {
 		s.stats.add(rejectedConnections, 1)
 		s.running.Go(func() {
 			_ = socket.SetDeadline(time.Now().Add(time.Second))
+			s.running.Go(func() { _, _ = io.Copy(io.Discard, socket) }) // a client reads once its greeting is taken
 			_, _ = socket.Write([]byte("-ERR max number of clients reached\r\n"))
 			_ = socket.Close()
 		})
