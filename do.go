@@ -16,6 +16,9 @@ import (
 // If the command fails, the value is the error reply, with Redis's text, and the error is
 // its cause, for errors.Is. SELECT, MULTI, EXEC and DISCARD fail here: they need a [Session].
 func (db *DB) Do(ctx context.Context, args ...string) (resp.Value, error) {
+	if err := db.handle.Usable("Do"); err != nil {
+		return resp.Value{Kind: resp.Error, Text: "ERR " + err.Error()}, err
+	}
 	s := loneCommands().NewSession(db.handle)
 	return takeReply(s, s.Do(ctx, args...))
 }

@@ -54,3 +54,14 @@ func TestASmallStoreEvictsTheOldestFirst(t *testing.T) {
 		})
 	}
 }
+
+func TestATinyCapHoldsKeysUnderEveryPolicy(t *testing.T) {
+	const limit = 4 << 10
+	for _, policy := range evictingPolicies {
+		db := openStore(t, redkit.Options{MaxMemory: limit, Eviction: policy})
+		fill(t, db, 0, 300)
+		require.True(t, present(db, keyName(299)), policy)
+		require.Greater(t, db.Stats().Keys, 4, policy)
+		require.LessOrEqual(t, db.Stats().Memory, int64(limit), policy)
+	}
+}

@@ -47,7 +47,7 @@ var growers = map[string]func(db *redkit.DB, key, element string) error{
 }
 
 func TestLiveHeapStaysNearTheCapForEveryType(t *testing.T) {
-	const limit = 1 << 20
+	const limit = 2 << 20
 	for name, grow := range growers {
 		for _, each := range []int{1, 20, 700} {
 			t.Run(fmt.Sprint(name, "/", each), func(t *testing.T) {

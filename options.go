@@ -13,9 +13,8 @@ import (
 // Options configures a store. The zero value is in memory and unlimited, and evicts nothing.
 type Options struct {
 	// MaxMemory caps the bytes of live heap that keys, values, tables, and expiry
-	// and eviction records take. Zero means no cap. A policy's records start at 12
-	// to 22 KiB, so a cap below that admits nothing. Outside the cap are about 60 KiB
-	// for the store, and 18 KiB for each further database that is used.
+	// and eviction records take. Zero means no cap. Outside the cap are 60 to
+	// 80 KiB for the store, and 18 KiB for each further database that is used.
 	MaxMemory int64
 	// MaxKeys caps the keys of all databases together. Zero means no cap.
 	MaxKeys int

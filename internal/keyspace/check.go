@@ -23,7 +23,7 @@ func (s *Store) Check() error {
 		}
 		stats := s.Stats()
 		counted := tally{
-			bytes: stats.Memory - int64(s.evictor.Load().HeapSize()), keys: int64(stats.Keys), expiring: int64(stats.Expiring),
+			bytes: stats.Memory - s.evictorBytes(), keys: int64(stats.Keys), expiring: int64(stats.Expiring),
 			fixedBytes: s.fixed.bytes.Load(), fixedKeys: s.fixed.keys.Load(),
 		}
 		if counted != total {
@@ -34,7 +34,7 @@ func (s *Store) Check() error {
 }
 
 func (s *Store) checkShard(sh *shard, stripe int) error {
-	sum := s.settings.weighOverhead(sh.measure())
+	sum := sh.measure().weigh()
 	for e := range sh.table.All() {
 		if err := s.checkEntry(sh, e); err != nil {
 			return fmt.Errorf("key %q: %w", e.key(), err)

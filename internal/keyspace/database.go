@@ -49,8 +49,8 @@ func (sh *shard) exchange(other *shard) {
 }
 
 // recount brings the count of a shard's table and index up to date, and returns the change.
-func (sh *shard) recount(c *settings) tally {
-	change := c.weighOverhead(sh.measure()).minus(c.weighOverhead(sh.overhead))
+func (sh *shard) recount() tally {
+	change := sh.measure().weigh().minus(sh.overhead.weigh())
 	sh.overhead = sh.measure()
 	sh.tally.add(change)
 	return change

@@ -137,7 +137,7 @@ type box struct {
 // keyedBox is a box followed by its key: an array of bytes, or a string for a long key.
 type keyedBox[K any] struct {
 	box
-	key K
+	_ K
 }
 
 func allocateBox[K any]() *box { return &new(keyedBox[K]).box }

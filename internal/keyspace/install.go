@@ -45,6 +45,9 @@ func (op *Op) install(e *entry) {
 		return
 	default:
 		sh.table.Replace(op.hash, old, e)
+		if op.store.settings.volatile { // the key may have become fixed, or ceased to be
+			op.recount(sh, stripeOf(op.hash))
+		}
 	}
 	op.schedule(e.deadline.Load())
 }
@@ -66,7 +69,7 @@ func (op *Op) growthOverflows() bool {
 	}
 	s, pending := op.store, op.pending()
 	pending.add(op.reserved)
-	need := s.settings.weighOverhead(overhead{table: growth})
+	need := overhead{table: growth, fixed: op.shard.overhead.fixed}.weigh()
 	return need.bytes > s.room(s.settings)-pending.bytes || s.fixed.bytes.Load()+need.fixedBytes > s.settings.maxBytes
 }
 
@@ -85,7 +88,7 @@ func (op *Op) recount(sh *shard, stripe int) {
 		if growth := sh.table.HeapSize() - sh.overhead.table; growth > 0 && !op.holdsTables() && op.passesCap(int64(growth)) {
 			sh.table.Shrink()
 		}
-		op.delta.add(sh.recount(op.store.settings))
+		op.delta.add(sh.recount())
 		op.store.scheduleSweep(stripe, sh.index.Next())
 		if sh.table.Rehashing() {
 			op.store.scheduleRehash(stripe)
@@ -130,6 +133,7 @@ func (op *Op) setDeadline(deadline int64) {
 		size := e.size()
 		op.chargeKey(size, e.state(), previous, -1)
 		op.chargeKey(size, e.state(), deadline, +1)
+		op.recount(op.shard, stripeOf(op.hash))
 	}
 	op.schedule(deadline)
 }

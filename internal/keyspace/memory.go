@@ -91,16 +91,20 @@ func (c *settings) weigh(e *entry) tally {
 }
 
 // overhead is the bytes of a shard's table and expiry index.
-type overhead struct{ table, index int }
+type overhead struct {
+	table, index int
+	fixed        bool // some key there is, so evicting the others would not free them
+}
 
-func (sh *shard) measure() overhead { return overhead{sh.table.HeapSize(), sh.index.HeapSize()} }
+func (sh *shard) measure() overhead {
+	return overhead{sh.table.HeapSize(), sh.index.HeapSize(), sh.tally.fixedKeys > 0}
+}
 
-// weighOverhead counts tables as fixed if any key may be, as evicting the others
-// would not free them. It also keeps room for an index that is yet to come,
+// weigh keeps room among the fixed bytes for an index that is yet to come,
 // because a full store must not refuse to give a key a deadline.
-func (c *settings) weighOverhead(o overhead) tally {
+func (o overhead) weigh() tally {
 	t := tally{bytes: int64(o.table + o.index)}
-	if c.mixed && o.table > 0 {
+	if o.fixed {
 		t.fixedBytes = int64(o.table + max(o.index, smallestIndex+o.table/tablePerIndex))
 	}
 	return t
@@ -118,9 +122,15 @@ func (s *Store) count(st *stripe, delta *tally, expired, evicted int64) {
 	addIfAny(&st.evicted, evicted)
 }
 
+// evictorBytes returns what the evictor counts for. Its records start at some
+// KiB, which would fill a tiny cap, so they count for at most a quarter of one.
+func (s *Store) evictorBytes() int64 {
+	return min(int64(s.evictor.Load().HeapSize()), s.evictorShare.Load())
+}
+
 // room returns the bytes left under the cap.
 func (s *Store) room(c *settings) int64 {
-	return c.maxBytes - s.total.bytes.Load() - int64(s.evictor.Load().HeapSize())
+	return c.maxBytes - s.total.bytes.Load() - s.evictorBytes()
 }
 
 // fits reports whether the store is within its caps with this much more.
@@ -182,7 +192,7 @@ func (op *Op) Reserve(key string, growth int) error {
 // admit checks that the op's key may take this size and deadline, and reserves the difference.
 func (op *Op) admit(size int, deadline int64) error {
 	s, c := op.store, op.store.settings
-	maxBytes := c.maxBytes - int64(s.evictor.Load().HeapSize())
+	maxBytes := c.maxBytes - s.evictorBytes()
 	if !c.mixed && op.txn == nil && int64(size)+newKeySlack <= maxBytes {
 		return nil // every other key can make way for this one
 	}

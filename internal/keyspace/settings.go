@@ -52,6 +52,7 @@ func (s *Store) adopt(c Settings) (reclass bool) {
 	next.volatile = next.capped && policy.Volatile()
 	next.mixed = next.volatile || next.capped && (policy == evict.NoEviction || len(c.Eviction.Protected) > 0)
 	s.settings = next
+	s.evictorShare.Store(next.maxBytes / 4)
 	if old == nil || !reflect.DeepEqual(old.Eviction, c.Eviction) {
 		s.evictor.Store(evict.New[keyID](c.Eviction))
 		return true
@@ -116,7 +117,7 @@ func (s *Store) reclass(db *Database, earlier *evict.Evictor[keyID], now int64) 
 	evictor := s.evictor.Load()
 	for i := range db.shards {
 		sh := &db.shards[i]
-		sum := s.settings.weighOverhead(sh.overhead)
+		sum := sh.overhead.weigh()
 		for e := range sh.table.All() {
 			key, usage := e.key(), e.state().usage()
 			if earlier != evictor {
@@ -129,6 +130,7 @@ func (s *Store) reclass(db *Database, earlier *evict.Evictor[keyID], now int64) 
 		}
 		change.add(sum.minus(sh.tally))
 		sh.tally = sum
+		change.add(sh.recount())
 	}
 	return change
 }

@@ -175,7 +175,7 @@ func (g *Stage) buildStripe(ctx context.Context, stripe int) error {
 				sh.indexAll(block, g.now)
 			}
 		}
-		sh.recount(g.settings)
+		sh.recount()
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ func (s *Store) countLookup(hit bool) {
 
 // Stats takes no lock, so it works anywhere. It shows a transaction once that has committed.
 func (s *Store) Stats() Stats {
-	stats := Stats{Keys: int(s.total.keys.Load()), Memory: s.total.bytes.Load() + int64(s.evictor.Load().HeapSize())}
+	stats := Stats{Keys: int(s.total.keys.Load()), Memory: s.total.bytes.Load() + s.evictorBytes()}
 	for i := range s.stripes {
 		st := &s.stripes[i]
 		stats.Keys += int(st.meter.keys.Load())
@@ -52,3 +52,16 @@ func (op *Op) Changes() (n uint64) {
 	}
 	return n
 }
+
+// Census counts the keys of the op's database, and those with a deadline, dead or not. The op is wide.
+func (op *Op) Census() (keys, expiring int64) {
+	op.txn.holdAll()
+	for i := range op.db.shards {
+		keys += op.db.shards[i].tally.keys
+		expiring += op.db.shards[i].tally.expiring
+	}
+	return keys, expiring
+}
+
+// DatabaseCount returns how many numbered databases the store has.
+func (s *Store) DatabaseCount() int { return s.databaseCount }

@@ -34,16 +34,17 @@ type Store struct {
 	lookups goroutine.Counters
 
 	// These change rarely. The first four change only while every lock is held.
-	settings  *settings
-	journal   Journal
-	closed    bool
-	evictor   atomic.Pointer[evict.Evictor[keyID]]
-	listener  atomic.Pointer[func([]Change)]
-	noting    atomic.Bool // the listener wants changes to keys
-	notingNew atomic.Bool
-	seed      maphash.Seed
-	clock     clock.Clock
-	_         pad
+	settings     *settings
+	journal      Journal
+	closed       bool
+	evictor      atomic.Pointer[evict.Evictor[keyID]]
+	listener     atomic.Pointer[func([]Change)]
+	noting       atomic.Bool // the listener wants changes to keys
+	notingNew    atomic.Bool
+	evictorShare atomic.Int64 // see evictorBytes
+	seed         maphash.Seed
+	clock        clock.Clock
+	_            pad
 
 	// owner is the goroutine that runs a transaction's callback, or 0.
 	owner atomic.Uintptr
