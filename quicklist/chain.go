@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/redkit/redkit/internal/alloc"
+	"github.com/redkit/redkit/ziplist"
 )
 
 // A chain holds the nodes of a list that has several, or has options.
@@ -13,10 +14,15 @@ type chain struct {
 	count  int // elements in all nodes
 	heap   int // heapSize of all nodes
 	limits limits
+
+	// drained is the empty block of a node that pops have used up. The next new
+	// end node takes it, so a queue goes round without allocating.
+	drained ziplist.List
+	refills bool // a push has made a node since one was last drained
 }
 
 func (c *chain) heapSize() int {
-	return alloc.Of[chain]() + alloc.Scanned(len(c.slots)*int(unsafe.Sizeof(node{}))) + c.heap
+	return alloc.Of[chain]() + alloc.Scanned(len(c.slots)*int(unsafe.Sizeof(node{}))) + c.heap + c.drained.HeapSize()
 }
 
 // resize replaces the slots [from, to) with n empty ones, moving the shorter side.
@@ -43,6 +49,15 @@ func (c *chain) resize(from, to, n int) {
 		clear(old[min(size, len(old)):])
 	}
 	clear(c.nodes[from : from+n])
+}
+
+// recycle keeps the block of a ziplist whose last entry is going, unless the list is only being emptied.
+func (c *chain) recycle(zl ziplist.List) {
+	c.drained = ziplist.List{}
+	if c.refills {
+		zl.DropBack()
+		c.drained, c.refills = zl, false
+	}
 }
 
 // interior reports whether node k is deep enough to be compressed.
@@ -166,6 +181,9 @@ func (l *List) removeSlots(from, to int) {
 	}
 	c.resize(from, to, 0)
 	c.settleEdges(to - from)
+	if c.drained.HeapSize() > c.heap/2 {
+		c.drained = ziplist.List{}
+	}
 	if len(c.nodes) <= 1 && c.limits == (Options{}).limits() {
 		copy(l.only[:], c.nodes)
 		l.chain = nil

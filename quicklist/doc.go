@@ -25,6 +25,7 @@
 // A pop turns an entry into spare room, and a push uses spare room up, so neither
 // moves the node's other entries. A node keeps spare room in proportion to the
 // whole list, and gives it up when another node takes its place at the end.
+// In a queue, the block of a drained node becomes that of the next new one.
 //
 // # Invariants
 //

@@ -59,7 +59,7 @@ func (l *List) endNode(end End) *node {
 func (l *List) Push(end End, value string) {
 	n, lim := l.endNode(end), l.limits()
 	if n == nil || n.blob != nil || !lim.hasRoom(n.zl.Size(), n.zl.Len(), value) {
-		l.addEndNode(end, newNode(value, lim))
+		l.addEndNode(end, l.newEndNode(end, value))
 		return
 	}
 	zl := &n.zl
@@ -100,6 +100,27 @@ func (l *List) reserve(zl *ziplist.List, end End, need, opposite int) {
 	} else {
 		zl.Reserve(spare, min(opposite, margin))
 	}
+}
+
+// newEndNode is newNode that uses the drained block, if there is one that suits.
+func (l *List) newEndNode(end End, value string) node {
+	c := l.chain
+	if c == nil {
+		return newNode(value, l.limits())
+	}
+	c.refills = true
+	if len(value) >= c.drained.HeapSize()/2 || c.limits.oversized(value) {
+		return newNode(value, c.limits)
+	}
+	n := node{zl: c.drained}
+	c.drained = ziplist.List{}
+	if room := n.zl.HeapSize() - ziplist.EmptySize; end == Back {
+		n.zl.Reserve(0, room)
+	} else {
+		n.zl.Reserve(room, 0)
+	}
+	n.zl.PushBack(value)
+	return n
 }
 
 // addEndNode adds n at an end. The node that it covers has no more use for spare room.
@@ -159,7 +180,9 @@ func (l *List) Drop(end End) bool {
 func (l *List) drop(n *node, end End) {
 	if n.len() == 1 {
 		k := end.index(l.NodeCount())
-		l.take(k)
+		if last := l.take(k); l.chain != nil {
+			l.chain.recycle(last.zl)
+		}
 		l.removeSlots(k, k+1)
 		l.trimEnds()
 		return

@@ -224,6 +224,21 @@ func TestAQueueRarelyMovesANode(t *testing.T) {
 	}
 }
 
+func TestALongQueueReusesItsBlocks(t *testing.T) {
+	for _, in := range []End{Front, Back} {
+		l := filled(Options{}, 5000)
+		const nodes = 20
+		allocations := testing.AllocsPerRun(2, func() {
+			for range nodes * 454 {
+				l.Push(in, item)
+				l.Drop(!in)
+			}
+		})
+		require.Less(t, allocations, float64(nodes/2))
+		require.NoError(t, l.Check())
+	}
+}
+
 // newest returns the address of the element at an end.
 func newest(l *List, end End) uintptr {
 	e, _ := l.Peek(end)

@@ -212,5 +212,5 @@ func (f form) put(b []byte, q int, s string) int {
 
 // mayBeInt rules out most text without a call.
 func mayBeInt(s string) bool {
-	return len(s) > 0 && s[0] <= '9'
+	return len(s) > 0 && len(s) <= number.MaxIntLen && s[0] <= '9' && s[len(s)-1]-'0' <= 9
 }
