@@ -99,8 +99,12 @@ func (s *subcommand) run(ctx context.Context, c *console, args []string) error {
 	case *help:
 		const noise = "[=true|false]"
 		usages := strings.ReplaceAll(flags.FlagUsages(), noise, strings.Repeat(" ", len(noise)))
-		return c.print(fmt.Sprintf("%s.\n\nUsage:\n  redkit %s [flags] %s\n\n%s\n\nFlags:\n%s\nExamples:\n  %s\n",
-			s.summary, s.name, s.operands, s.details, usages, strings.Join(s.examples, "\n  ")))
+		syntax := "[flags] " + s.operands
+		if s.parsesItself {
+			syntax = s.operands + " [flags]"
+		}
+		return c.print(fmt.Sprintf("%s.\n\nUsage:\n  redkit %s %s\n\n%s\n\nFlags:\n%s\nExamples:\n  %s\n",
+			s.summary, s.name, syntax, s.details, usages, strings.Join(s.examples, "\n  ")))
 	case len(given) > len(wanted):
 		return usagef("unexpected argument %q", given[len(wanted)])
 	case len(given) < len(wanted) && !strings.HasPrefix(wanted[len(given)], "["):
