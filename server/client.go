@@ -59,8 +59,8 @@ func (c *conn) updateProfile() {
 	p.active, p.last, p.tracker = c.clock, c.last, c.tracker
 	p.database, p.queued = c.Handle().Number(), -1
 	p.input, p.inputRoom = len(c.buf)-c.parsed, cap(c.buf)
-	if c.multi != nil {
-		p.queued = len(c.multi.queued)
+	if c.Queue != nil {
+		p.queued = c.Queue.Len()
 	}
 }
 

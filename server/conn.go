@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -41,8 +42,6 @@ type conn struct {
 	replyStart   int           // where the running command's reply starts in Out
 	last         *dispatch.Spec
 	replies      replyMode
-	multi        *transaction // nil outside MULTI
-	watch        keyspace.Watch
 	subscription *pubsub.Subscription
 	tracker      *tracker
 
@@ -105,9 +104,8 @@ func (c *conn) runBuffered() {
 		seen := len(c.buf)
 		b := batches.Get().(*batch)
 		err := c.parse(b)
-		if len(b.keys) > 1 {
-			h := c.Handle()
-			h.Prefetch(b.keys)
+		if len(b.requests) > 1 {
+			b.prefetch(c.Handle())
 		}
 		for i := 0; i < len(b.requests) && !c.dismissed.Load(); i++ {
 			c.process(&b.requests[i])
@@ -182,7 +180,7 @@ func (c *conn) close() {
 
 // forget undoes whatever the client has registered elsewhere.
 func (c *conn) forget() {
-	c.endTransaction()
+	c.LeaveMulti()
 	c.stopTracking()
 	c.setMonitoring(false)
 	if c.subscription != nil {
@@ -198,8 +196,8 @@ func (c *conn) checkTimeouts() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.enforceOutputLimit(0)
-	waits := c.outbox.busy || c.outbox.writing || c.waiting || c.subscribed.Load() || c.monitoring.Load()
-	if timeout > 0 && !waits && c.server.uptime()-c.profile.active > timeout {
+	waits := c.outbox.busy || c.waiting || c.subscribed.Load() || c.monitoring.Load()
+	if timeout > 0 && !waits && c.server.uptime()-max(c.profile.active, c.outbox.progress) > timeout {
 		c.abandon()
 	}
 }
@@ -219,7 +217,7 @@ func (c *conn) beforeWait(interrupt context.CancelCauseFunc) (after func()) {
 		for err == nil {
 			err = c.fill()
 		}
-		if timeout, ok := errors.AsType[net.Error](err); !ok || !timeout.Timeout() {
+		if !errors.Is(err, os.ErrDeadlineExceeded) { // a failed keepalive is a timeout too, of another kind
 			c.dismiss()
 		}
 	}()

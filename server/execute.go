@@ -1,9 +1,11 @@
 package server
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
+	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/dispatch"
 )
 
@@ -58,12 +60,9 @@ func (c *conn) process(r *request) {
 	if err == nil {
 		err = c.refusal(r.spec)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		c.reject(r, err)
-	case c.multi != nil && !controlsTransaction(r.spec):
-		c.queue(r)
-	default:
+	} else if !c.Enqueue(r.spec, r.args) {
 		c.execute(r.spec, r.args)
 	}
 	if c.tracker != nil {
@@ -91,7 +90,7 @@ func (c *conn) refusal(s *spec) error {
 	switch {
 	case !c.authenticated() && !s.Flags.Has(dispatch.NoAuth):
 		return dispatch.ReplyError("NOAUTH Authentication required.")
-	case c.multi != nil && s.Flags.Has(dispatch.NoMulti):
+	case c.Queue != nil && s.Flags.Has(dispatch.NoMulti):
 		return dispatch.ReplyError("ERR Command not allowed inside a transaction")
 	case c.server.config.Load().minReplicas > 0 && c.flagsOf(s).Has(dispatch.Write):
 		return dispatch.ReplyError("NOREPLICAS Not enough good replicas to write.")
@@ -105,8 +104,8 @@ func (c *conn) refusal(s *spec) error {
 
 // flagsOf gives EXEC the flags of what it would run.
 func (c *conn) flagsOf(s *spec) dispatch.Flags {
-	if c.multi != nil && s.Name == "exec" {
-		return c.multi.flags
+	if c.Queue != nil && s.Name == "exec" {
+		return c.Queue.Flags
 	}
 	return s.Flags
 }
@@ -127,11 +126,10 @@ func (c *conn) reject(r *request, err error) {
 	}
 	text := err.Error()
 	if s != nil && s.Name == "exec" {
-		c.endTransaction()
+		c.LeaveMulti()
 		text = "EXECABORT Transaction discarded because of: " + strings.TrimPrefix(text, "ERR ")
-	} else if c.multi != nil {
-		c.multi.abort()
 	}
+	c.Queue.Abort()
 	c.Out.Error(text)
 	c.countError()
 }
@@ -146,7 +144,7 @@ func (c *conn) execute(s *spec, args []string) {
 	}
 	began, waited := c.clock, c.waited
 	if err := c.Run(c.ctx, s, args); err != nil {
-		c.fail(s)
+		c.fail(s, err)
 	}
 	now := c.server.uptime()
 	took := now - began - (c.waited - waited)
@@ -161,11 +159,15 @@ func (c *conn) execute(s *spec, args []string) {
 }
 
 // fail follows a command whose reply is an error.
-func (c *conn) fail(s *spec) {
+func (c *conn) fail(s *spec, err error) {
 	if s.Flags.Has(dispatch.Blocking) && !c.InTransaction() && c.caller.Gone() {
 		c.Out.Buf = c.Out.Buf[:c.replyStart]
 		c.dismiss()
 		return
+	}
+	if errors.Is(err, redkit.ErrWritesRefused) { // clients know this code for a failed disk
+		start := c.lastLine()
+		c.Out.Buf = slices.Replace(c.Out.Buf, start, start+len("-ERR"), []byte("-MISCONF")...)
 	}
 	c.tally.shard.commands[s.ID].failed.Add(1)
 	c.countError()

@@ -67,8 +67,8 @@ func (c *conn) fill() error {
 
 func (c *conn) checkQueryLimit() error {
 	pending := int64(len(c.buf) - c.parsed)
-	if c.multi != nil {
-		pending += c.multi.bytes
+	if c.Queue != nil {
+		pending += c.Queue.Bytes
 	}
 	if pending <= c.server.config.Load().maxQuery {
 		return nil
@@ -89,7 +89,8 @@ type request struct {
 type batch struct {
 	requests []request
 	args     []string
-	keys     []string
+	keys     []string // or the elements of one key
+	scores   []float64
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
@@ -100,9 +101,23 @@ func (b *batch) release() {
 	}
 	clear(b.requests)
 	clear(b.args)
-	clear(b.keys)
+	clear(b.keys[:cap(b.keys)])
 	b.requests, b.args, b.keys = b.requests[:0], b.args[:0], b.keys[:0]
 	batches.Put(b)
+}
+
+func (b *batch) add(table *dispatch.Table, args []string) {
+	r := request{args: args}
+	// Pipelines mostly repeat one command. A spec with keys at 1 is no subcommand.
+	if last := len(b.requests) - 1; last >= 0 {
+		if p := &b.requests[last]; p.spec != nil && p.spec.Keys.First == 1 && len(p.args) == len(args) && p.args[0] == args[0] {
+			r.spec = p.spec
+		}
+	}
+	if r.spec == nil {
+		r.spec, r.err = table.Resolve(args)
+	}
+	b.requests = append(b.requests, r)
 }
 
 // parse fills a batch. The error is for what follows its requests.
@@ -128,11 +143,7 @@ func (c *conn) parse(b *batch) error {
 			b.args = append(b.args, view.String(word))
 		}
 		args := b.args[first:len(b.args):len(b.args)]
-		spec, err := c.server.table.Resolve(args)
-		b.requests = append(b.requests, request{args, spec, err})
-		if spec != nil && spec.Keys.First > 0 && spec.Keys.First < len(args) {
-			b.keys = append(b.keys, args[spec.Keys.First])
-		}
+		b.add(c.server.table, args)
 		if rest[0] != byte(resp.Array) {
 			break // the parser has room for the words of one inline command
 		}

@@ -194,6 +194,12 @@ func TestOutputLimits(t *testing.T) {
 		greedy.expectClosed()
 		assert.Zero(t, must(s.DB.Exists("late")))
 
+		greedy = dial(t, s)
+		greedy.send("MULTI", "GET big", "GET big", "GET big", "GET big", "GET big", "SET whole 1", "EXEC")
+		synctest.Wait()
+		greedy.expectClosed()
+		assert.Equal(t, 1, must(s.DB.Exists("whole")))
+
 		hard, soft := dial(t, s), dial(t, s)
 		hard.script(`SUBSCRIBE hard -> *["subscribe"…`)
 		soft.script(`SUBSCRIBE soft -> *["subscribe"…`)
@@ -203,18 +209,19 @@ func TestOutputLimits(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		assert.Equal(t, 1, s.Stats().Clients)
 		time.Sleep(3 * time.Second)
-		assert.Equal(t, "3", dial(t, s).info("client_output_buffer_limit_disconnections"))
+		assert.Equal(t, "4", dial(t, s).info("client_output_buffer_limit_disconnections"))
 	})
 }
 
 // gatedJournal makes a wait for durability last until the test gives its result.
 type gatedJournal struct {
+	refusal  error
 	appended uint64
 	waits    chan uint64
 	results  chan error
 }
 
-func (j *gatedJournal) Err() error { return nil }
+func (j *gatedJournal) Err() error { return j.refusal }
 
 func (j *gatedJournal) Append(*keyspace.Effects) uint64 {
 	j.appended++
@@ -250,6 +257,9 @@ func TestAPipelineWaitsOnceAndAcknowledgesOnlyWhatIsDurable(t *testing.T) {
 		<-j.waits
 		j.results <- errors.New("the disk has failed")
 		c.expectClosed()
+
+		j.refusal = redkit.ErrWritesRefused
+		dial(t, s).script("SET a 4 -> -\"MISCONF …\nGET b -> \"1\"")
 	})
 }
 

@@ -139,11 +139,12 @@ func (t *tally) settle() {
 	}
 }
 
+// lastLine returns where the last line of Out starts.
+func (c *conn) lastLine() int { return bytes.LastIndexByte(c.Out.Buf[:len(c.Out.Buf)-1], '\n') + 1 }
+
 // countError counts the error reply that Out ends with.
 func (c *conn) countError() {
-	line := bytes.TrimSuffix(c.Out.Buf, []byte("\r\n"))
-	line = line[bytes.LastIndexByte(line, '\n')+1:]
-	code, _, _ := bytes.Cut(line[1:], []byte(" "))
+	code, _, _ := bytes.Cut(c.Out.Buf[c.lastLine()+1:len(c.Out.Buf)-2], []byte(" "))
 	c.tally.shard.counters[errorReplies].Add(1)
 	s := &c.server.stats
 	s.mu.Lock()

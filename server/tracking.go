@@ -117,7 +117,7 @@ func (t *tracker) beginCommand(c *conn, s *spec, args []string) {
 
 func (t *tracker) endCommand(c *conn, s *spec) {
 	clear(t.writing)
-	if c.multi == nil && (s == nil || s.Name != "client|caching") {
+	if c.Queue == nil && (s == nil || s.Name != "client|caching") {
 		t.caching = false
 	}
 }

@@ -60,7 +60,7 @@ func TestSuite(t *testing.T) {
 				}
 			}
 			t.Logf("%d of %d pass", passed, file.tests)
-			assert.Equal(t, file.tests, len(results), output[max(0, len(output)-1500):]) //nolint:testifylint // Len would print them all
+			assert.Equal(t, file.tests, len(results)+len(skipped[file.name]), output[max(0, len(output)-1500):])
 		})
 	}
 }
@@ -89,6 +89,9 @@ func runFile(t *testing.T, source, file string) string {
 		"--skiptest", "exec with read commands and stale replica state change",
 		"--skiptest", "MIGRATE with multiple keys must have empty key arg",
 		"--single", "unit/"+file)
+	for _, name := range skipped[file] {
+		harness.Args = append(harness.Args, "--skiptest", name)
+	}
 	harness.Dir, harness.Env = source, append(os.Environ(), "TERM=dumb")
 	output, err := harness.CombinedOutput()
 	if _, ran := errors.AsType[*exec.ExitError](err); !ran {

@@ -23,6 +23,9 @@ type Session struct {
 	// Client is for the handlers that a higher package adds, to find their own state.
 	Client any
 
+	Queue *Queue // nil outside MULTI
+	Watch keyspace.Watch
+
 	table  *Table
 	handle keyspace.Handle
 	call   Call

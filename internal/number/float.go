@@ -14,7 +14,11 @@ const MaxFloatLen = 25
 // numbers that overflow to infinity or underflow to zero. (Redis 8.8 refuses
 // 1e309 but lets a few such through, like 6.77e308.)
 func ParseFloat(s string) (float64, bool) {
-	if n, ok := ParseInt(s); ok {
+	digits := s
+	for len(digits) > 1 && digits[0] == '0' && digits[1]-'0' <= 9 {
+		digits = digits[1:]
+	}
+	if n, ok := ParseInt(digits); ok {
 		return float64(n), true
 	}
 	var l literal
