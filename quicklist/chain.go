@@ -181,7 +181,7 @@ func (l *List) removeSlots(from, to int) {
 	}
 	c.resize(from, to, 0)
 	c.settleEdges(to - from)
-	if c.drained.HeapSize() > c.heap/2 {
+	if len(c.nodes) < 3 || c.drained.HeapSize() > c.heap/2 {
 		c.drained = ziplist.List{}
 	}
 	if len(c.nodes) <= 1 && c.limits == (Options{}).limits() {
