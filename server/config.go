@@ -84,7 +84,7 @@ func DefaultConfig() *Config {
 	}
 }
 
-var errUnknownSetting = errors.New("there is no such setting")
+var errUnknownSetting = errors.New("redkit has no such setting")
 
 // Set takes one line of a redis.conf, as [resp.Split] cuts it, in any letter case. For a
 // setting that only tunes Redis's internals, applies is false: say so in the log. Any other

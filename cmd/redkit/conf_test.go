@@ -64,7 +64,7 @@ func TestFlagsFollowTheFile(t *testing.T) {
 
 func TestConfErrorsNameTheCauseAndNoPassword(t *testing.T) {
 	for line, cause := range map[string]string{
-		`prot 1`:                     "prot: there is no such setting",
+		`prot 1`:                     "prot: redkit has no such setting",
 		`port`:                       "port: wrong number",
 		`port 70000`:                 "port: argument must be between",
 		`port 1 # mine`:              "port: a comment needs a line of its own",

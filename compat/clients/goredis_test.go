@@ -85,8 +85,8 @@ func TestGoRedisPipeline(t *testing.T) {
 			require.EqualValues(t, i, reply.(*redis.IntCmd).Val())
 		}
 		seen := map[string]bool{}
-		for keys := c.Scan(ctx, 0, "key:*", 500).Iterator(); keys.Next(ctx); {
-			seen[keys.Val()] = true
+		for key := range c.Scan(ctx, 0, "key:*", 500).Iterator().Vals(ctx) {
+			seen[key] = true
 		}
 		assert.Len(t, seen, n)
 	})
