@@ -115,6 +115,31 @@ func describe(db *redkit.DB) (lines []string) {
 	return lines
 }
 
+func TestRollbackOfEditsToALargeValueThatWasRenamed(t *testing.T) {
+	inBubble(t, func(t *testing.T, db *redkit.DB) {
+		for i := range 2000 {
+			must(db.RPush("list", fmt.Sprint("element:", i)))
+			must(db.Append("text", "0123456789"))
+			must(db.ZAdd("zset", redkit.Z{Member: strconv.Itoa(i), Score: float64(i)}))
+		}
+		read := func() []any {
+			return []any{must(db.LRange("list", 0, -1)), orNil(db.Get("text")), must(db.ZRange("zset", 0, -1))}
+		}
+		before := read()
+		assert.Equal(t, errAbort, db.Update(t.Context(), func(tx *redkit.Tx) error {
+			for _, key := range []string{"list", "text", "zset"} {
+				check(tx.Rename(key, key+"2"))
+				check(tx.Rename(key+"2", key+"3"))
+			}
+			check(tx.LTrim("list3", 5, 6))
+			must(tx.Append("text3", strings.Repeat("x", 100_000)))
+			must(tx.ZRemRangeByRank("zset3", 0, -1))
+			return errAbort
+		}))
+		assert.Equal(t, before, read())
+	})
+}
+
 func TestRollbackRestoresEverything(t *testing.T) {
 	edit := func(tx *redkit.Tx) {
 		check(tx.Set("expiring", "forever"))

@@ -37,9 +37,7 @@ func editOrCreate[T any, V interface {
 	if found != nil {
 		return keyspace.Edit[V](op, key)
 	}
-	created := V(new(T))
-	op.Create(key, created)
-	return created
+	return keyspace.Create(op, key, V(new(T)))
 }
 
 // scanCollection is readCollection for one step of a scan. Step learns how many

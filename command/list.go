@@ -94,7 +94,7 @@ func listAdd(op *keyspace.Op, key string, l *quicklist.List, end End, values ...
 		return nil, err
 	}
 	if missing {
-		op.Create(key, l)
+		l = keyspace.Create(op, key, l)
 	} else {
 		l = keyspace.Edit[*quicklist.List](op, key)
 	}

@@ -108,8 +108,7 @@ func writeIntoText(op *keyspace.Op, key, text string, offset int, part string) e
 		if err := op.Reserve(key, bufferBoxing+str.BufferSize(length)-len(text)); err != nil {
 			return err
 		}
-		b = str.NewBuffer(text, length)
-		op.Create(key, b)
+		b = keyspace.Create(op, key, str.NewBuffer(text, length))
 	} else {
 		if err := op.Reserve(key, b.Growth(length)); err != nil {
 			return err

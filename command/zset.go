@@ -84,8 +84,7 @@ func (c *Commands) zadd(name, key string, options ZAddOptions, increment bool, m
 		return result, last, err
 	}
 	if z == nil {
-		z = new(zset.Set)
-		op.Create(key, z)
+		z = keyspace.Create(&op, key, new(zset.Set))
 	} else {
 		z = keyspace.Edit[*zset.Set](&op, key)
 	}

@@ -45,7 +45,7 @@ func (b *block) word(name string, word uint64, value string) {
 func entryBlock(e keyspace.EntryLayout, r keyspace.Record) layout.Block {
 	b := newBlock("entry")
 	if e.Box > 0 {
-		b.add("pointer", -1, e.Box, nil, "to the value")
+		b.add("pointer", -1, e.Box, nil, "to the value, with its counts")
 	}
 	deadline := "none"
 	if e.Deadline != expire.None {

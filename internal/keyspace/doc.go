@@ -5,7 +5,8 @@
 // # Glossary
 //
 //   - Entry: a key with its deadline, its usage and its value. A short string
-//     sits inline, in the same allocation. Any other value is boxed.
+//     sits inline, in the same allocation. Any other value is boxed: its struct is in
+//     that allocation, and points to its bytes.
 //   - Stripe: a 64th of all hashes, with one mutex.
 //   - Shard: the table and expiry index of one database in one stripe.
 //   - Op: one running command. A narrow op holds one stripe. A wide op runs in a transaction.
@@ -44,7 +45,7 @@
 //	defer op.Close(&err)
 //
 // Then: check everything that can fail, with [Op.Reserve] last; change the value
-// that [Edit] or [Op.Create] gave; register the inverse with [Op.Undo] if
+// that [Edit] or [Create] gave; register the inverse with [Op.Undo] if
 // [Op.Undoing]; call [Op.Log] and [Op.Changed]. A command that fails must have
 // changed nothing, as only a transaction rolls back.
 package keyspace

@@ -1,12 +1,11 @@
 package keyspace
 
-// This file holds the package's unsafe code. It is sound because an *entry only
+// The unsafe code here is sound because an *entry only
 // ever comes from newInline, where the bytes behind the header are part of the
 // same pointer-free allocation, or from newBoxed, where the header is a field of
-// a keyedBox. The boxed flag tells which, and it and the key never change.
+// a box. The boxed flag tells which, and it and the key never change.
 
 import (
-	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -26,6 +25,8 @@ const headerSize = int(unsafe.Sizeof(entry{}))
 //
 //	63        28 27   21 20      8 7       0
 //	[   usage   ][ flags ][text len][key len]
+//
+// A boxed entry has the form of its value in place of a text length.
 type state uint64
 
 const (
@@ -38,7 +39,7 @@ const (
 )
 
 const (
-	boxed    state = 1 << (21 + iota) // the value is in a box in front of the header
+	boxed    state = 1 << (21 + iota) // the value's struct is in front of the header
 	borrowed                          // somebody may read the value for ever, so a writer replaces the entry
 	writing                           // the inline text is being overwritten
 	pinned                            // a snapshot is yet to read the value
@@ -53,6 +54,9 @@ func (s state) textLen() int        { return int(s & textMask >> textShift) }
 func (s state) usage() evict.Usage  { return evict.Usage(s >> usageShift) }
 
 func (s state) withTextLen(n int) state { return s&^textMask | state(n)<<textShift }
+
+func (s state) form() form            { return form(s.textLen()) }
+func (s state) withForm(f form) state { return s.withTextLen(int(f)) }
 
 func (s state) withUsage(u evict.Usage) state { return s&(1<<usageShift-1) | state(u)<<usageShift }
 
@@ -129,74 +133,11 @@ func (e *entry) overwrite(s state, text string) {
 	copy(unsafe.Slice((*byte)(e.behind(s.keyLen())), len(text)), text)
 }
 
-type box struct {
-	value Value
-	entry entry
-}
-
-// keyedBox is a box followed by its key: an array of bytes, or a string for a long key.
-type keyedBox[K any] struct {
-	box
-	_ K
-}
-
-func allocateBox[K any]() *box { return &new(keyedBox[K]).box }
-
-// boxFor returns the allocator, and the room for key bytes, of the smallest box that holds such a key.
-func boxFor(keyLen int) (allocate func() *box, room int) {
-	switch {
-	case keyLen >= longKey:
-		return allocateBox[string], 16
-	case keyLen <= 16:
-		return allocateBox[[16]byte], 16
-	case keyLen <= 32:
-		return allocateBox[[32]byte], 32
-	case keyLen <= 48:
-		return allocateBox[[48]byte], 48
-	case keyLen <= 64:
-		return allocateBox[[64]byte], 64
-	case keyLen <= 128:
-		return allocateBox[[128]byte], 128
-	}
-	return allocateBox[[256]byte], 256
-}
-
-func boxSize(keyLen int) int {
-	_, room := boxFor(keyLen)
-	size := alloc.Size(int(unsafe.Sizeof(box{})) + room)
-	if keyLen >= longKey {
-		size += alloc.Size(keyLen)
-	}
-	return size
-}
-
-func newBoxed(key string, v Value, deadline int64, s state) *entry {
-	allocate, _ := boxFor(len(key))
-	b := allocate()
-	b.value = v
-	e := &b.entry
-	if len(key) >= longKey {
-		*(*string)(e.behind(0)) = strings.Clone(key)
-	} else {
-		copy(unsafe.Slice((*byte)(e.behind(0)), len(key)), key)
-	}
-	e.init(deadline, s|boxed|state(min(len(key), longKey)))
-	return e
-}
-
-// value returns the boxed value, or nil for an inline string.
-func (e *entry) value() Value {
-	if !e.state().is(boxed) {
-		return nil
-	}
-	return (*box)(unsafe.Add(unsafe.Pointer(e), -int(unsafe.Offsetof(box{}.entry)))).value
-}
-
 // size returns the heap bytes of the entry and its value.
 func (e *entry) size() int {
 	s := e.state()
 	if !s.is(boxed) {
 		return inlineSize(s.keyLen(), s.textLen())
 	}
-	return boxSize(len(e.keyIn(s))) + sizeOf(e.value())
+	return forms[s.form()].keySize(len(e.keyIn(s))) + e.value().HeapSize()
 }

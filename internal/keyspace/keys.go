@@ -87,7 +87,7 @@ func (r *Record) size(key string) int {
 	if r.Value == nil {
 		return textSize(key, r.Text)
 	}
-	return boxSize(len(key)) + sizeOf(r.Value)
+	return traitsOf(r.Value).keySize(len(key)) + r.Value.HeapSize()
 }
 
 func (r *Record) newEntry(key string, s state) *entry {
@@ -184,8 +184,8 @@ func (op *Op) edit() Value {
 	// A transaction works on a copy of a small value, which is cheap, and which
 	// a rollback undoes exactly, encoding and all.
 	if s.is(pinned|borrowed) || op.undoing() && !s.is(draft) && isCompact(v) {
-		v = cloneOf(v)
-		op.install(newBoxed(op.key, v, e.deadline.Load(), s.inherited()|op.draft()))
+		op.install(newBoxed(op.key, cloneOf(v), e.deadline.Load(), s.inherited()|op.draft()))
+		v = op.entry.value()
 	}
 	op.track(v)
 	return v
@@ -198,12 +198,14 @@ func (op *Op) draft() state {
 	return 0
 }
 
-// Create puts a new value, which may still be empty, at a key, and lets the
-// command change it as after [Edit]. A key that exists keeps its deadline.
-func (op *Op) Create(key string, v Value) {
+// Create moves a new value, which may still be empty, to a key, and returns it
+// there for changing as after [Edit]. A key that exists keeps its deadline.
+func Create[V Value](op *Op, key string, v V) V {
 	deadline, _ := op.Deadline(key)
 	op.install(newBoxed(key, v, deadline, op.nextState()|op.draft()))
-	op.track(v)
+	created := op.entry.value()
+	op.track(created)
+	return created.(V) //nolint:forcetypeassert // the box holds what it was given
 }
 
 // Undoing reports whether a change to an edited key's value needs [Op.Undo].
@@ -268,12 +270,21 @@ func (op *Op) Move(from string, database int, to string) error {
 	op.forget()
 	e := op.seek(from)
 	op.remove()
-	if e.state().is(pinned | borrowed) {
+	shared := e.state().is(pinned | borrowed)
+	if shared {
 		r = r.Clone()
 	}
 	op.db, r.Key = target, to
 	op.forget()
-	return op.Put(r)
+	if err := op.Put(r); err != nil {
+		return err
+	}
+	if op.undoing() && r.Value != nil && !shared {
+		// Later edits, and their undoing, change the struct in the new box only.
+		moved := op.entry.value()
+		op.Undo(to, func() { traitsOf(moved).assign(e.value(), moved) })
+	}
+	return nil
 }
 
 // Delete removes a key and reports whether it was there.

@@ -1,13 +1,10 @@
 package keyspace
 
-import (
-	"iter"
-	"reflect"
-)
+import "iter"
 
 // EntryLayout describes a key's entry. Its parts lie in this order.
 type EntryLayout struct {
-	Box      int // the bytes of the reference to a boxed value; 0 for an inline string
+	Box      int // the bytes of a boxed value's struct; 0 for an inline string
 	Deadline int64
 	State    uint64
 	KeyRef   int // the bytes of the reference to a long key; 0 for one that is inline
@@ -20,10 +17,11 @@ func (op *Op) EntryLayout(key string) EntryLayout {
 	s := e.state()
 	l := EntryLayout{Deadline: e.deadline.Load(), State: uint64(s), Size: e.size()}
 	if s.is(boxed) {
-		l.Box, l.Size = int(reflect.TypeFor[box]().Size())-headerSize, boxSize(min(len(key), longKey-1))
+		t := &forms[s.form()]
+		l.Box, l.Size = t.offset, t.boxSize(s.keyLen())
 	}
 	if s.keyLen() == longKey {
-		l.KeyRef, l.Size = int(reflect.TypeFor[string]().Size()), boxSize(0)
+		l.KeyRef = keyRoom(longKey)
 	}
 	return l
 }

@@ -184,7 +184,7 @@ func (op *Op) Reserve(key string, growth int) error {
 	}
 	e := op.seek(key)
 	if e == nil {
-		return op.admit(boxSize(len(key))+maxValueStruct+growth, expire.None)
+		return op.admit(maxKeySize(len(key))+growth, expire.None)
 	}
 	return op.admit(e.size()+growth, e.deadline.Load())
 }

@@ -10,7 +10,7 @@ func textSize(key, text string) int {
 	if fitsInline(key, text) {
 		return inlineSize(len(key), len(text))
 	}
-	return boxSize(len(key)) + alloc.Of[str.Fixed]() + alloc.Size(len(text))
+	return forms[fixedForm].keySize(len(key)) + alloc.Size(len(text))
 }
 
 func newText(key, text string, deadline int64, s state) *entry {

@@ -3,7 +3,6 @@ package keyspace
 import (
 	"errors"
 
-	"github.com/redkit/redkit/internal/alloc"
 	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/internal/str"
@@ -51,44 +50,61 @@ func (l *Limits) validate() error {
 	return nil
 }
 
+// form numbers the Go types of values.
+type form uint8
+
+const (
+	fixedForm form = iota
+	bufferForm
+	listForm
+	hashForm
+	setForm
+	zsetForm
+)
+
 // traits is what follows from a value's Go type.
 type traits struct {
 	kind  Type
 	class Class
-	size  int // of the value's own struct
+	boxing
 }
 
-var (
-	fixedTraits  = traits{TypeString, '$', alloc.Of[str.Fixed]()}
-	bufferTraits = traits{TypeString, '$', alloc.Of[str.Buffer]()}
-	listTraits   = traits{TypeList, 'l', alloc.Of[quicklist.List]()}
-	hashTraits   = traits{TypeHash, 'h', alloc.Of[hash.Hash]()}
-	setTraits    = traits{TypeSet, 's', alloc.Of[set.Set]()}
-	zsetTraits   = traits{TypeZSet, 'z', alloc.Of[zset.Set]()}
-)
+var forms = [...]traits{
+	fixedForm:  {TypeString, '$', boxingOf[str.Fixed]()},
+	bufferForm: {TypeString, '$', boxingOf[str.Buffer]()},
+	listForm:   {TypeList, 'l', boxingOf[quicklist.List]()},
+	hashForm:   {TypeHash, 'h', boxingOf[hash.Hash]()},
+	setForm:    {TypeSet, 's', boxingOf[set.Set]()},
+	zsetForm:   {TypeZSet, 'z', boxingOf[zset.Set]()},
+}
 
-// maxValueStruct is at least the size of every value's own struct.
-const maxValueStruct = 128
-
-func traitsOf(v Value) *traits {
+func formOf(v Value) form {
 	switch v.(type) {
 	case *str.Buffer:
-		return &bufferTraits
+		return bufferForm
 	case *quicklist.List:
-		return &listTraits
+		return listForm
 	case *hash.Hash:
-		return &hashTraits
+		return hashForm
 	case *set.Set:
-		return &setTraits
+		return setForm
 	case *zset.Set:
-		return &zsetTraits
+		return zsetForm
 	}
-	return &fixedTraits
+	return fixedForm
 }
+
+func traitsOf(v Value) *traits { return &forms[formOf(v)] }
 
 func typeOf(v Value) Type { return traitsOf(v).kind }
 
-func sizeOf(v Value) int { return traitsOf(v).size + v.HeapSize() }
+// maxKeySize is the most that a key takes with the struct of its value, whatever the type.
+func maxKeySize(keyLen int) (size int) {
+	for i := range forms {
+		size = max(size, forms[i].keySize(keyLen))
+	}
+	return size
+}
 
 func cloneOf(v Value) Value {
 	switch v := v.(type) {
