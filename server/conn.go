@@ -60,6 +60,7 @@ type conn struct {
 
 func (s *Server) newConn(id int64, socket net.Conn, gone func() bool) *conn {
 	c := &conn{server: s, id: id, socket: socket, created: s.uptime()}
+	c.source = socket
 	transport := socket
 	if secure, ok := socket.(*tls.Conn); ok {
 		transport = secure.NetConn()
@@ -70,7 +71,7 @@ func (s *Server) newConn(id int64, socket net.Conn, gone func() bool) *conn {
 	}
 	if direct := newDirectSocket(transport); direct != nil {
 		if gone = direct.peerClosed; transport == socket {
-			c.direct = direct
+			c.direct, c.source = direct, direct
 		}
 	}
 	c.caller.Gone = func() bool { return c.dismissed.Load() || gone != nil && gone() }

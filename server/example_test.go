@@ -19,7 +19,7 @@ func Example() {
 	defer db.Close()
 	srv, err := server.New(db, server.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer srv.Shutdown(ctx) //nolint:errcheck // an example
 

@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"io"
 	"sync"
 
 	"github.com/redkit/redkit/internal/dispatch"
@@ -28,6 +29,7 @@ var errQueryLimit = errors.New("it is past client-query-buffer-limit")
 
 // input is what a client has sent.
 type input struct {
+	source io.Reader
 	parser resp.Parser
 	buf    []byte
 	parsed int  // the bytes of buf that have become requests
@@ -55,7 +57,7 @@ func (c *conn) fill() error {
 	if len(c.buf) == cap(c.buf) {
 		c.buf = append(make([]byte, 0, max(minBuffer, 2*len(c.buf))), c.buf...)
 	}
-	n, err := c.socket.Read(c.buf[len(c.buf):cap(c.buf)])
+	n, err := c.source.Read(c.buf[len(c.buf):cap(c.buf)])
 	if n == 0 {
 		return err
 	}

@@ -96,10 +96,10 @@ func TestBlockedClientsAreServedInTurn(t *testing.T) {
 		a.script("BLPOP q 0.001 -> *nil")
 
 		id := a.id()
-		for reason, reply := range map[string]string{"": "*nil", " ERROR": `-"UNBLOCKED client unblocked via CLIENT UNBLOCK"`} {
+		for reason, reply := range map[string]string{"": "*nil", "ERROR": `-"UNBLOCKED client unblocked via CLIENT UNBLOCK"`} {
 			a.send("BZPOPMIN z 0")
 			awaitBlocked(t, s, 1)
-			c.script("CLIENT UNBLOCK " + id + reason + " -> :1")
+			c.script("CLIENT UNBLOCK " + id + " " + reason + " -> :1")
 			a.expect(reply)
 		}
 		c.script("CLIENT UNBLOCK " + id + " -> :0")

@@ -66,7 +66,8 @@ func TestNoMessageOutsideItsSubscription(t *testing.T) {
 	for range 200 {
 		c.script(`SUBSCRIBE c -> *["subscribe" "c" :1]`)
 		c.send("UNSUBSCRIBE c", "PING")
-		for c.read().Elems[0].Text == "message" { //nolint:revive // they are skipped
+		for kind := "message"; kind == "message"; {
+			kind = c.read().Elems[0].Text
 		}
 		c.expect(`+"PONG"`)
 	}

@@ -2,10 +2,13 @@
 
 package server
 
-import "net"
+import (
+	"io"
+	"net"
+)
 
 // directSocket does not exist on this system, so every reply goes through the outbox's writer.
-type directSocket struct{}
+type directSocket struct{ io.Reader }
 
 func newDirectSocket(net.Conn) *directSocket { return nil }
 

@@ -3,7 +3,9 @@
 package server
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"net"
 	"syscall"
 )
@@ -12,10 +14,15 @@ import (
 type directSocket struct {
 	raw syscall.RawConn
 
-	// A closure for each write would allocate, so one passes through these.
-	write   func(fd uintptr) bool
-	pending []byte
-	written int
+	reading, writing attempt
+}
+
+// attempt carries a read or a write through RawConn, as a closure for each would allocate.
+type attempt struct {
+	run   func(fd uintptr) (done bool)
+	bytes []byte
+	n     int
+	err   error
 }
 
 // newDirectSocket returns nil for anything that may wrap its socket's reads and writes.
@@ -30,19 +37,38 @@ func newDirectSocket(socket net.Conn) *directSocket {
 	if s.raw == nil {
 		return nil
 	}
-	s.write = func(fd uintptr) bool {
-		s.written, _ = syscall.Write(int(fd), s.pending)
+	r, w := &s.reading, &s.writing
+	r.run = func(fd uintptr) bool {
+		for r.err = syscall.EINTR; r.err == syscall.EINTR; { //nolint:errorlint // it is not wrapped
+			r.n, r.err = readSocket(fd, r.bytes)
+		}
+		return r.err != syscall.EAGAIN //nolint:errorlint // it is not wrapped
+	}
+	w.run = func(fd uintptr) bool {
+		w.n, w.err = writeSocket(fd, w.bytes)
 		return true
 	}
 	return &s
 }
 
+// Read is that of net.Conn, for a buffer that is not empty.
+func (s *directSocket) Read(b []byte) (int, error) {
+	r := &s.reading
+	r.bytes = b
+	err := s.raw.Read(r.run)
+	if r.bytes = nil; err != nil || r.err != nil || r.n == 0 {
+		return 0, cmp.Or(err, r.err, io.EOF)
+	}
+	return r.n, nil
+}
+
 // tryWrite returns how many bytes the socket took at once. An error shows when the rest is written.
 func (s *directSocket) tryWrite(b []byte) int {
-	s.pending, s.written = b, 0
-	_ = s.raw.Write(s.write)
-	s.pending = nil
-	return max(0, s.written)
+	w := &s.writing
+	w.bytes, w.n = b, 0
+	_ = s.raw.Write(w.run)
+	w.bytes = nil
+	return max(0, w.n)
 }
 
 // peerClosed reports whether the next read would find the end. It is safe for concurrent use.
