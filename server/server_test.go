@@ -276,6 +276,9 @@ func TestSavingAndRewriting(t *testing.T) {
 	assert.FileExists(t, filepath.Join(dir, "dump.rdb"))
 	assert.Equal(t, "0", c.info("rdb_changes_since_last_save"))
 
+	c.script("RPUSH a x -> :1\nLMOVE a b LEFT LEFT -> \"x\"\nLPOP b -> \"x\"")
+	assert.Equal(t, "3", c.info("rdb_changes_since_last_save"), "a move is one change, as is a pop that removes its key")
+
 	s.Advance(time.Hour)
 	c.script(`
 		MULTI -> +"OK"

@@ -26,7 +26,8 @@ var files = []struct {
 	name  string
 	tests int
 }{
-	{"type/string", 80}, {"type/incr", 31}, {"type/list", 248}, {"type/list-2", 2}, {"type/list-3", 11},
+	{"type/string", 79}, // one more runs only with jemalloc
+	{"type/incr", 31}, {"type/list", 248}, {"type/list-2", 2}, {"type/list-3", 11},
 	{"type/hash", 72}, {"type/set", 114}, {"type/zset", 314},
 	{"expire", 58}, {"keyspace", 45}, {"scan", 18}, {"multi", 32}, {"dump", 9}, {"sort", 53}, {"pubsub", 33}, {"protocol", 19},
 }

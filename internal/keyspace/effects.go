@@ -199,6 +199,7 @@ func (op *Op) Changed(key, event string) {
 	if t.kind != TypeString && v.Len() == 0 {
 		op.remove()
 		op.note(ClassGeneric, "del")
+		op.stripe().changes-- // it is the same change
 	}
 }
 
