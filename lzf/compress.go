@@ -61,6 +61,7 @@ func compressLarge(dst, src []byte) int {
 // compress writes tokens to dst, which is a block longer than src. It returns
 // their size, or 0 unless that is less than len(src).
 func compress(dst, src []byte, table []uint16) int {
+	dst, src = slices.Clip(dst), slices.Clip(src) // so that one register serves as length and capacity
 	written, done := 0, 0 // dst[:written] stands for src[:done]
 	for {
 		at, distance := findMatch(src, done, table)
@@ -92,8 +93,10 @@ func compress(dst, src []byte, table []uint16) int {
 // bytes also occur distance bytes earlier; or len(src) and 0.
 //
 // The table maps a hash to the low 16 bits of the last position that had it.
-// Those bits are enough to give a distance, and a stale entry fails the comparison.
+// Those bits give a distance, which wraps round to stay in reach, so the comparison
+// is the only test that a stale entry needs.
 func findMatch(src []byte, start int, table []uint16) (at, distance int) {
+	src = slices.Clip(src)
 	mask := len(table) - 1
 	_ = table[mask]
 	last := len(src) - probe
@@ -102,10 +105,10 @@ func findMatch(src []byte, start int, table []uint16) (at, distance int) {
 		for stop := min(last, at+stretch); at <= stop; at += step {
 			word := binary.LittleEndian.Uint32(src[at : at+probe])
 			slot := &table[int(word*hashMultiplier>>(32-largeTableBits))&mask]
-			distance = int(uint16(at) - *slot)
+			distance = (at-1-int(*slot))&(maxDistance-1) + 1
 			*slot = uint16(at)
 			from := at - distance
-			if binary.LittleEndian.Uint32(src[from:from+probe]) == word && uint(distance-1) < maxDistance {
+			if binary.LittleEndian.Uint32(src[from:from+probe]) == word {
 				return at, distance
 			}
 		}

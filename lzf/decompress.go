@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // ErrCorrupt is wrapped by every error that [Decompress] returns.
@@ -14,6 +15,7 @@ var ErrCorrupt = errors.New("lzf: corrupt input")
 // len(dst). After an error the contents of dst are unspecified.
 // It takes O(len(dst)) time.
 func Decompress(dst, src []byte) error {
+	dst, src = slices.Clip(dst), slices.Clip(src)
 	in, out := 0, 0
 	for in < len(src) {
 		token := in
