@@ -53,8 +53,9 @@
 // # Costs
 //
 // Lookup, insertion, removal and a random pick take expected constant time. A
-// write also moves at most 4 chains while growing, or 32 sparse ones while
-// shrinking. A one-word element costs 15 to 22 bytes in a table that has grown.
+// write also moves at most 4 chains while growing (16 in a large table that is
+// not [Shared]), or 32 sparse ones while shrinking. A one-word element
+// costs 15 to 22 bytes in a table that has grown.
 //
 // # Differences from Redis
 //

@@ -18,6 +18,12 @@ const (
 	growStep   = 4
 	shrinkStep = 32
 
+	// A table that is left halfway through growing keeps both arrays, as reads
+	// move nothing. So a large one hurries, unless lock-free readers share it:
+	// then a write's latency matters more.
+	largeChains   = 1024
+	largeGrowStep = 16
+
 	pageSize = 4096
 )
 
@@ -142,6 +148,8 @@ func (t *Table[E]) moveChains(a *array[E]) {
 	step := growStep
 	if len(a.next.chains) < len(a.chains) {
 		step = shrinkStep
+	} else if len(a.chains) >= largeChains && !t.shared {
+		step = largeGrowStep
 	}
 	from := int(a.moved.Load())
 	to := min(from+step, len(a.chains))

@@ -49,7 +49,7 @@ func arraySize[E any](chains int) int {
 // head returns the first bucket of a hash's chain, or nil if there is no array.
 func (t *Table[E]) head(hash uint64) *bucket[E] {
 	for a := t.array.Load(); a != nil; a = a.next {
-		if i := hash >> 1 >> (a.shift & 63); i >= a.moved.Load() {
+		if i := a.index(hash); i >= a.moved.Load() {
 			return &a.chains[i]
 		}
 	}
