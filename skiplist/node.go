@@ -41,8 +41,10 @@ type scores [width]float64
 // atMost counts the scores that are not above x. It picks one of six groups
 // and counts within it. Unlike a binary search, it has no branch to mispredict
 // and asks for all its cache lines at once.
-func (s *scores) atMost(x float64) int {
-	i := 5 * (bit(s[4] <= x) + bit(s[9] <= x) + bit(s[14] <= x) + bit(s[19] <= x) + bit(s[24] <= x))
+func (s *scores) atMost(x float64) (i int) {
+	if !math.IsNaN(s[5]) { // the top node often has only one group
+		i = 5 * (bit(s[4] <= x) + bit(s[9] <= x) + bit(s[14] <= x) + bit(s[19] <= x) + bit(s[24] <= x))
+	}
 	g := (*[5]float64)(s[i:])
 	return i + bit(g[0] <= x) + bit(g[1] <= x) + bit(g[2] <= x) + bit(g[3] <= x) + bit(g[4] <= x)
 }
