@@ -81,8 +81,28 @@ func (e *Evictor[K]) admitAdaptive(part int, key K, hash uint64, stamp Usage) Us
 	if !q.full() {
 		q.push(key, u)
 		e.publishOldest(h)
+		if e.sparse() {
+			e.lately.Store(e.lately.Load()*MaxPartitions + uint64(part))
+		}
 	}
 	return u
+}
+
+// sparse reports whether the store is so small that most partitions may hold no cold key at all.
+func (e *Evictor[K]) sparse() bool { return e.total.Load() < 2*smallStore }
+
+// queuedLately reports whether one of the last few cold keys went to a partition. A sparse
+// store has too few to reserve one in each, and without this each would evict the one before.
+func (e *Evictor[K]) queuedLately(part int) bool {
+	const remembered = 6 // as many as fit in the word
+	lately := e.lately.Load()
+	for range min(2*e.total.Load()/keysPerReserved, remembered) {
+		if lately%MaxPartitions == uint64(part) {
+			return true
+		}
+		lately /= MaxPartitions
+	}
+	return false
 }
 
 func (e *Evictor[K]) publishOldest(h *history[K]) {
@@ -96,14 +116,14 @@ func (e *Evictor[K]) publishOldest(h *history[K]) {
 }
 
 // chooseCold returns a partition that has a cold key past the window, for a write in part.
-// It looks at other partitions only in a small store, where most hold no cold key at all.
+// It looks at other partitions only in a sparse store.
 func (e *Evictor[K]) chooseCold(part int, r *ranker) (int, bool) {
 	if own := e.histories[part].oldest.Load(); r.due(own) && own&loneBit == 0 {
 		return part, true
 	}
-	if e.total.Load() < 2*smallStore {
+	if e.sparse() {
 		for other := e.after(part); other != part; other = e.after(other) {
-			if r.due(e.histories[other].oldest.Load()) {
+			if r.due(e.histories[other].oldest.Load()) && !e.queuedLately(other) {
 				return other, true
 			}
 		}

@@ -26,7 +26,8 @@ type outlook struct {
 
 // A clock counts admissions, so that recency has a meaning at any request rate.
 type clock struct {
-	beats atomic.Uint32
+	beats  atomic.Uint32
+	lately atomic.Uint64 // the partitions of the last cold keys, as digits in base MaxPartitions
 
 	mu         sync.Mutex // guards the rest; whoever finds it held skips the tick
 	unreviewed int        // admissions since the last review

@@ -55,7 +55,9 @@
 // window of a whole turnover, the policy is LRU. A tuner counts the hits that cold keys and
 // their ghosts get at each age, weighs them against those that elders get, and moves the
 // window to where the store gains most. It needs to see a change before it can follow it,
-// so the first turnover of a new workload can lose to LRU.
+// so the first turnover of a new workload can lose to LRU. The first window comes from the hits
+// seen while the store fills. If there are none it is empty, which suits a loop, but not a scan
+// that turns back. However small the window, about a hundredth of the store is kept for new keys.
 //
 // # Invariants
 //

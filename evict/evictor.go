@@ -119,6 +119,9 @@ func (e *Evictor[K]) Admit(part int, key K, hash uint64, now int64) Usage {
 	if (e.order == byFrequency || e.order == byDeadline) && e.total.Load() < smallStore {
 		publish(&p.next, unknownMark) // here a newcomer can be the best victim of all
 	}
+	if e.order == byChance && p.next.Load() > unknownMark {
+		publish(&p.next, int64(p.evictable()-1)) // or one that was small once would never be asked again
+	}
 	e.countAdmission(p.random(), now)
 	if e.order == byWorth {
 		return e.admitAdaptive(part, key, hash, e.Initial(now))

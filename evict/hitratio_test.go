@@ -80,6 +80,50 @@ func TestHitRatio(t *testing.T) {
 	}
 }
 
+func TestAdaptiveOpensWell(t *testing.T) {
+	const n = 5000
+	for name, keys := range map[string]workload{
+		"each key is read once, long after": func(_ *rand.Rand, i, n int) int { return i/2 + i%2*n*2/5 },
+		"loops that fit and move":           func(_ *rand.Rand, i, n int) int { return i/(5*n)*n + i%(n*9/10) },
+		"recency":                           recency,
+	} {
+		trace := keys.trace(n, 10*n)
+		assert.Greater(t, newHost(AllKeysAdaptive, 64, n).hitRatio(trace), exactLRU(trace, n)-1, name)
+	}
+}
+
+func TestThrashingEndsPatience(t *testing.T) {
+	w := window{ticks: maxWindow, patience: maxPatience, evicted: opening}
+	for _, want := range []int{maxWindow, maxWindow, 0} {
+		w.move(verdict{turnovers: 0.5, late: 300, evicting: true, thrashing: true})
+		assert.Equal(t, want, w.ticks)
+	}
+}
+
+func TestNewKeyOutlivesTheNextWritesOfAScan(t *testing.T) {
+	for _, size := range []struct{ keys, later int }{{300, 2}, {1000, 2}, {10_000, 4}} {
+		h, lost := newHost(AllKeysAdaptive, 64, size.keys), 0
+		const writes = 5000
+		for key := range 2*size.keys + writes {
+			if h.use(key); key >= 2*size.keys && !h.has(key-size.later) {
+				lost++
+			}
+		}
+		assert.Less(t, lost, writes/20, size)
+	}
+}
+
+func TestRandomEvictsFromEveryPartition(t *testing.T) {
+	const keys = 2000
+	h := newHost(AllKeysRandom, 64, keys)
+	for key := range 30 * keys {
+		h.use(key)
+	}
+	for key := range 10 * keys {
+		assert.False(t, h.has(key), key)
+	}
+}
+
 func TestLFUKeepsPopularKeys(t *testing.T) {
 	trace := workload(scans).trace(1000, 40_000)
 	assert.Greater(t, newHost(AllKeysLFU, 64, 1000).hitRatio(trace), exactLRU(trace, 1000)+2)

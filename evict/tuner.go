@@ -10,6 +10,8 @@ const (
 	watchedKeys = 1024
 	// maxWindow is the age in ticks at which LRU would have evicted any key.
 	maxWindow = ticksPerTurnover
+	// overdueTicks past the window, a cold key should be gone.
+	overdueTicks = 2
 	// noDeadAge is beyond any age.
 	noDeadAge = math.MaxInt32
 
@@ -26,8 +28,6 @@ const (
 	// shrinks, and more with each late hit, which a hot key might have had.
 	minPrice  = 0.01 / ticksPerTurnover
 	latePrice = 0.3 / ticksPerTurnover
-	// The bounds of patience, in turnovers.
-	minPatience, maxPatience = 0.5, 8
 	// Elders that would get fewer than deadHits in a lifetime as long again are dead.
 	deadHits = 0.25
 	// When more than vacantShare of keys are cold and past the window, there is room for hot ones.
@@ -54,6 +54,7 @@ type tuner struct {
 	lateHits  atomic.Uint32                // on ghosts that no window could have kept
 	elderHits atomic.Uint32
 	arrivals  atomic.Uint32 // of cold keys
+	repeats   atomic.Uint32 // hits after a key's first, while the store fills
 
 	evicting atomic.Bool
 
@@ -73,10 +74,7 @@ type estimates struct {
 	elderTicks  float64 // the watched elders, summed over ticks
 
 	drought float64 // elderTicks since the last hit on an elder
-	window  int
-	// In turnovers: how long the evidence must favor a collapse of the window before
-	// it happens, how long it has done so, and how long ago the last one was.
-	patience, waited, settled float64
+	window
 }
 
 func (e *Evictor[K]) resetTuner() {
@@ -87,9 +85,10 @@ func (e *Evictor[K]) resetTuner() {
 	t.lateHits.Store(0)
 	t.elderHits.Store(0)
 	t.arrivals.Store(0)
+	t.repeats.Store(0)
 	t.evicting.Store(false)
 	turnover := quantile{level: ticksPerTurnover}
-	t.estimates = estimates{edge: turnover, elderAge: turnover, hotShare: 1, patience: minPatience, settled: math.Inf(1)}
+	t.estimates = estimates{edge: turnover, elderAge: turnover, hotShare: 1, window: newWindow()}
 	e.publishTuning(noDeadAge)
 }
 
@@ -104,13 +103,28 @@ func (e *Evictor[K]) observe(s standing, age int, hash uint64, resident bool) {
 	if s.hot() && resident && exactAge(age, hash) >= elderAge {
 		t.elderHits.Add(1)
 	}
-	// While the store fills, all keys start hot, and their first hits tell the same story.
-	unproven := !s.hot() || s.count() == 1 && !t.evicting.Load()
-	if unproven && age <= maxWindow && (resident || float64(age) < elderAge) {
+	// A cold key that outlived the window by luck is as good as a ghost. If it is older
+	// than the elders, a window could have kept it only by evicting keys that are younger.
+	sheltered := resident && age <= int(e.window.Load())+overdueTicks
+	switch {
+	case !t.evicting.Load():
+		t.observeFilling(s, age)
+	case !s.hot() && age <= maxWindow && (sheltered || float64(age) < elderAge):
 		t.coldHits[age].Add(1)
-	} else if !resident {
+	case !resident:
 		t.lateHits.Add(1)
 	}
+}
+
+// observeFilling counts a hit before the first eviction. All keys start hot then, and their
+// first hits stand for those of cold keys. Ticks were shorter while the store was
+// smaller, so an age is converted to ticks of the present length.
+func (t *tuner) observeFilling(s standing, age int) {
+	if s.count() > 1 {
+		t.repeats.Add(1)
+		return
+	}
+	t.coldHits[int(math.Ceil(-maxWindow*math.Expm1(-float64(age)/maxWindow)))].Add(1)
 }
 
 // exactAge adds a fraction of a tick that is fixed for each key, so that a quantile of ages has no ties.
@@ -133,7 +147,7 @@ func (e *Evictor[K]) probe(p *partition[K], keys Keys[K], victim K, r *ranker) {
 		}
 		s, age := standingOf(c.Usage), r.age(c.Usage, r.stamp)
 		t.hotShare.add(s.hot())
-		t.overdue.add(!s.hot() && age > r.window+2)
+		t.overdue.add(!s.hot() && age > r.window+overdueTicks)
 		if s.hot() {
 			t.edge.add(staleness(s, age, noDeadAge), edgeShare)
 			t.elderAge.add(exactAge(age, c.Hash), elderShare)
@@ -147,14 +161,20 @@ func (e *Evictor[K]) tune(admissions int) {
 	t, total := e.tuner, float64(max(e.total.Load(), 1))
 	var coldHits [maxWindow + 1]float64
 	elderHits, lateHits := drain(&t.elderHits), drain(&t.lateHits)
+	evicting := t.evicting.Load()
+	if !evicting { // if no key is hit twice, the elders' hits are no reason to keep hot keys
+		elderHits = min(elderHits, 2*drain(&t.repeats))
+	}
 	events := elderHits + lateHits
 	for age := range coldHits {
 		coldHits[age] = drain(&t.coldHits[age])
 		events += coldHits[age]
 	}
 	keep := math.Exp(-float64(admissions)/max(2*total, minMemory) - events/eventMemory)
+	var earned float64
 	for age, hits := range coldHits {
 		t.earned[age] = fade(t.earned[age], keep) + hits
+		earned += t.earned[age]
 	}
 	t.arrived = fade(t.arrived, keep) + drain(&t.arrivals)
 	t.late = fade(t.late, keep) + lateHits
@@ -166,7 +186,10 @@ func (e *Evictor[K]) tune(admissions int) {
 		t.drought = 0
 	}
 
-	t.moveWindow(t.bestWindow(), float64(admissions)/total)
+	t.move(verdict{
+		best: t.bestWindow(), turnovers: float64(admissions) / total, evicting: evicting,
+		late: t.late, thrashing: t.late >= max(4*earned, t.arrived/2),
+	})
 	deadAge := noDeadAge
 	if min((t.elderEarned+2)/t.elderTicks, 2/t.drought)*t.elderAge.level < deadHits {
 		deadAge = int(t.elderAge.level)
@@ -199,13 +222,13 @@ func (t *estimates) bestWindow() int {
 		waiting = max(waiting-t.earned[age], t.arrived/8)
 	}
 	price := t.elderEarned/t.elderTicks + minPrice + latePrice*t.late/(t.late+t.arrived+1)
-	best, bestGain := t.window, 0.0
+	best, bestGain := t.ticks, 0.0
 	for window := range earns {
-		hits, space := earns[window]-earns[t.window], takes[window]-takes[t.window]
+		hits, space := earns[window]-earns[t.ticks], takes[window]-takes[t.ticks]
 		// Hits are Poisson counts, whose variance is their mean. No hit on an elder
 		// is no proof that there will be none, so growing assumes one more.
 		elderVariance, perElderHit := t.elderEarned, space/t.elderTicks
-		if window > t.window {
+		if window > t.ticks {
 			elderVariance++
 		}
 		doubt := confidence * math.Sqrt(math.Abs(hits)+elderVariance*perElderHit*perElderHit)
@@ -216,34 +239,18 @@ func (t *estimates) bestWindow() int {
 	return best
 }
 
-// moveWindow takes the best window, but delays the collapse of a large one, and longer each
-// time that it regrets one. Some workloads reward a large window only in periodic bursts.
-func (t *estimates) moveWindow(best int, turnovers float64) {
-	const large = maxWindow / 2
-	t.settled += turnovers
-	switch {
-	case t.window >= large && best < large:
-		if t.waited += turnovers; t.waited < t.patience {
-			return
-		}
-		t.settled = 0
-	case t.window < large && best >= large && t.settled < 2*t.patience+2:
-		t.patience = min(2*t.patience, maxPatience)
-	case t.window < large && best >= large:
-		t.patience = max(t.patience/2, minPatience)
-	}
-	t.window, t.waited = best, 0
-}
-
 func (e *Evictor[K]) publishTuning(deadAge int) {
 	t := e.tuner
-	// A window that falls short loses whole hits, while one that is too long wastes a little space.
-	e.window.Store(int32(t.window + t.window/6))
+	e.window.Store(int32(t.inForce(t.late)))
 	e.deadAge.Store(int32(deadAge))
 	e.vacant.Store(t.overdue > vacantShare)
 	e.edge.Store(t.edge.level)
 	e.elderAge.Store(t.elderAge.level)
-	reserved := (int(e.total.Load())/len(e.parts) + keysPerReserved/2) / keysPerReserved
+	keys := int(e.total.Load()) / len(e.parts)
+	reserved := (keys + keysPerReserved/2) / keysPerReserved
+	if keys >= keysPerReserved {
+		reserved = max(reserved, 2) // or the very next write evicts a key whenever they share a partition
+	}
 	if len(e.parts) == 1 {
 		reserved = max(reserved, 1) // there is no other partition to give up a key instead
 	}
