@@ -26,7 +26,7 @@ func TestSeedDecidesHistory(t *testing.T) {
 
 func TestFamilies(t *testing.T) {
 	for _, c := range collect(t, Options{Length: 500, Families: []string{basic}}) {
-		assert.Contains(t, []string{"DEL", "GET", "SELECT", "PING", "ECHO", "BOGUS"}, strings.ToUpper(c.Args[0]))
+		assert.Contains(t, []string{"DEL", "GET", "SELECT", "PING", "ECHO", "FUNCTION", "BOGUS"}, strings.ToUpper(c.Args[0]))
 	}
 	_, err := New(Options{Families: []string{"lists"}})
 	assert.ErrorContains(t, err, `no family is named "lists"`)
