@@ -228,13 +228,15 @@ func TestALongQueueReusesItsBlocks(t *testing.T) {
 	for _, in := range []End{Front, Back} {
 		l := filled(Options{}, 5000)
 		const nodes = 20
-		allocations := testing.AllocsPerRun(2, func() {
-			for range nodes * 454 {
-				l.Push(in, item)
-				l.Drop(!in)
-			}
-		})
-		require.Less(t, allocations, float64(nodes/2))
+		// It counts bytes, as the race detector moves a few small variables to the heap.
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		for range nodes * 454 {
+			l.Push(in, item)
+			l.Drop(!in)
+		}
+		runtime.ReadMemStats(&after)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(nodes/2*8<<10))
 		require.NoError(t, l.Check())
 	}
 }
