@@ -3,6 +3,8 @@ package dict
 import (
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/redkit/redkit/internal/prefetch"
 )
 
 // Shared is a [Table] of pointers with one more way to read it: [Shared.Load]
@@ -50,6 +52,13 @@ func (s *Shared[T]) Guess(hash uint64) *T {
 func (s *Shared[T]) Prefetch(hash uint64) {
 	if a := s.array.Load(); a != nil {
 		atomic.LoadUint64(&a.owner(hash).chain(hash).tags)
+	}
+}
+
+// PrefetchForWrite is like [Shared.Prefetch], for a chain that is about to change. O(1).
+func (s *Shared[T]) PrefetchForWrite(hash uint64) {
+	if b := s.head(hash); b != nil {
+		prefetch.ForWrite(b)
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	beatsPerTick = 16
 	// reviewGap is the fewest admissions between two reviews of a full store, as each reads every partition.
 	reviewGap = 64
+	// ticksPerBar spaces out the sorting that sets the bar, which moves slowly in a large store.
+	ticksPerBar = 4
 )
 
 // An outlook is the state of the whole store at the last review. Every partition reads it.
@@ -110,6 +112,9 @@ func (e *Evictor[K]) recount() int {
 func (e *Evictor[K]) review() {
 	var buffer [64]float64
 	scores, total, r := buffer[:0], e.recount(), e.ranker(e.now.Load())
+	if total >= smallStore && e.age(0, r.stamp)%ticksPerBar != 0 {
+		return
+	}
 	for i := range e.parts {
 		if mark := e.parts[i].next.Load(); mark > unknownMark {
 			scores = append(scores, r.score(mark))

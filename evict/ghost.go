@@ -1,5 +1,7 @@
 package evict
 
+import "math"
+
 // A ghost is what remains of an evicted key: the top of its Usage, which is its tick and
 // standing, over a fingerprint of its hash. Zero is an empty slot.
 type ghost uint32
@@ -76,16 +78,15 @@ func (t *ghostTable) add(hash uint64, u Usage, r *ranker) (grown int) {
 		grown = plainSize(t.pages[page])
 	}
 	b := &t.pages[page][bucket]
-	stalest, most := 0, -1.0
+	// Positive floats order as their bits do. With the slot in the lowest bits, max finds it without a branch.
+	var stalest uint64
 	for i, g := range b {
+		bits := math.Float64bits(staleness(standingOf(g.usage()), r.age(g.usage(), r.stamp), r.deadAge))
 		if g == 0 {
-			stalest = i
-			break
+			bits = math.MaxUint64
 		}
-		if s := staleness(standingOf(g.usage()), r.age(g.usage(), r.stamp), r.deadAge); s > most {
-			stalest, most = i, s
-		}
+		stalest = max(stalest, bits&^(ghostsPerBucket-1)|uint64(i))
 	}
-	b[stalest] = ghost(u>>adaptiveSecondBits)<<fingerprintBits | fingerprint
+	b[stalest%ghostsPerBucket] = ghost(u>>adaptiveSecondBits)<<fingerprintBits | fingerprint
 	return grown
 }

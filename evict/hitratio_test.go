@@ -124,6 +124,23 @@ func TestRandomEvictsFromEveryPartition(t *testing.T) {
 	}
 }
 
+func TestPrefetchNamesTheNextVictimOfAScan(t *testing.T) {
+	const keys = 1000
+	h := newHost(AllKeysAdaptive, 1, keys)
+	for key := range 3 * keys {
+		next, known := h.Prefetch(0, hashOf(key))
+		h.PrefetchVictim(0, hashOf(next))
+		held := h.has(next)
+		if h.use(key); key >= 2*keys {
+			assert.True(t, known && held && !h.has(next), key)
+		}
+	}
+	for policy := range AllKeysAdaptive {
+		_, known := newHost(policy, 1, keys).Prefetch(0, 0)
+		assert.False(t, known, policy)
+	}
+}
+
 func TestLFUKeepsPopularKeys(t *testing.T) {
 	trace := workload(scans).trace(1000, 40_000)
 	assert.Greater(t, newHost(AllKeysLFU, 64, 1000).hitRatio(trace), exactLRU(trace, 1000)+2)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/redkit/redkit/evict"
+	"github.com/redkit/redkit/internal/prefetch"
 )
 
 // keyID stands for a key in the evictor: its hash, with the database's number in
@@ -22,8 +23,11 @@ const (
 )
 
 func idOf(db *Database, hash uint64) keyID {
-	return keyID(hash&^(databaseMask<<databaseShift) | uint64(db.number)<<databaseShift)
+	return keyID(usageHash(hash) | uint64(db.number)<<databaseShift)
 }
+
+// usageHash is the hash that the evictor knows a key by: the bits that its keyID keeps.
+func usageHash(hash uint64) uint64 { return hash &^ (databaseMask << databaseShift) }
 
 func (id keyID) database() int { return int(id >> databaseShift & databaseMask) }
 
@@ -101,7 +105,7 @@ func (h *hand) Len() int { return h.store.evictableKeys(h.stripe) }
 func (h *hand) candidate(db *Database, e *entry, hash uint64) (c evict.Candidate[keyID], ok bool) {
 	s, deadline, id := e.state(), e.deadline.Load(), idOf(db, hash)
 	ok = !h.store.settings.isFixed(s, deadline) && !h.spare.has(id)
-	return evict.Candidate[keyID]{Key: id, Hash: hash, Usage: s.usage(), Deadline: deadline}, ok
+	return evict.Candidate[keyID]{Key: id, Hash: usageHash(hash), Usage: s.usage(), Deadline: deadline}, ok
 }
 
 // Sample goes on until it has a candidate, or has been all the way round.
@@ -153,6 +157,24 @@ func (h *hand) Find(id keyID) (c evict.Candidate[keyID], ok bool) {
 		return c, false
 	}
 	return h.candidate(f.db, f.entry, f.hash)
+}
+
+// prefetchEviction asks for what a new key and its victim will write, if the stripe has evicted
+// before. The atomic stores on the way would otherwise wait for one cache miss after another.
+func (op *Op) prefetchEviction(evictor *evict.Evictor[keyID]) {
+	const cached = 2048 // a store with fewer keys to a shard stays in the processor's cache
+	st, stripe, table := op.stripe(), stripeOf(op.hash), &op.shard.table
+	if table.Len() < cached || st.hand == nil {
+		return
+	}
+	table.PrefetchForWrite(op.hash)
+	prefetch.ForWrite(&op.shard.tally)
+	prefetch.ForWrite(&st.evicted)
+	prefetch.ForWrite(st.hand)
+	if id, ok := evictor.Prefetch(stripe, usageHash(op.hash)); ok {
+		table.PrefetchForWrite(uint64(id))
+		evictor.PrefetchVictim(stripe, usageHash(uint64(id)))
+	}
 }
 
 // evictOne removes a key from a stripe that the op holds. Unless it must, it

@@ -158,7 +158,8 @@ func (op *Op) nextState() state {
 	if op.entry != nil {
 		return op.written(op.entry.state()).inherited()
 	}
-	usage := evictor.Admit(stripeOf(op.hash), idOf(op.db, op.hash), op.hash, op.now)
+	op.prefetchEviction(evictor)
+	usage := evictor.Admit(stripeOf(op.hash), idOf(op.db, op.hash), usageHash(op.hash), op.now)
 	return op.store.settings.immunity(evictor, op.key).withUsage(usage)
 }
 
@@ -168,5 +169,5 @@ func (s *Store) touched(st state, hash uint64, now int64) state {
 	if evictor.Fresh(st.usage(), now) {
 		return st
 	}
-	return st.withUsage(evictor.Touch(st.usage(), hash, now))
+	return st.withUsage(evictor.Touch(st.usage(), usageHash(hash), now))
 }

@@ -59,7 +59,7 @@ func (h *Handle) TryText(key string) (text string, found, sure bool) {
 
 // borrow records a lock-free read in an entry whose state was st, and returns its text.
 func (s *Store) borrow(e *entry, st state, hash uint64, now int64) (text string, ok bool) {
-	next := st.withUsage(s.evictor.Load().Touch(st.usage(), hash, now))
+	next := st.withUsage(s.evictor.Load().Touch(st.usage(), usageHash(hash), now))
 	if !st.is(boxed) {
 		text, next = e.inlineText(st), next|borrowed
 	} else if fixed, ok := e.value().(*str.Fixed); ok {
