@@ -42,7 +42,8 @@ type Key struct {
 	Skiplist *skiplist.Layout[string] // of a large sorted set
 	Path     []skiplist.Step          // of the search that DB.LayoutWith was asked for
 
-	// Partial means that the value is past a bound, so some of it is not described.
+	// Partial means that some of the value is not described: it is past a bound, or
+	// is a set with a table of integers and one of texts, of which Table is the larger.
 	Partial bool
 }
 

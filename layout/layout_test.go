@@ -136,6 +136,14 @@ func TestPathAddsUpToTheRank(t *testing.T) {
 	assert.Contains(t, k.String(), "rank 777\n")
 }
 
+func TestASetOfTwoTablesIsPartial(t *testing.T) {
+	db := open(t, redkit.Limits{})
+	db.must(db.SAdd("set", numbered("m", 200)...))
+	assert.False(t, db.layout("set").Partial)
+	db.must(db.SAdd("set", "7"))
+	assert.True(t, db.layout("set").Partial)
+}
+
 func TestHugeValuesArePartial(t *testing.T) {
 	db := open(t, redkit.Limits{ListFill: 1})
 	db.must(db.SAdd("many", numbered("m", layout.MaxElements+1)...))

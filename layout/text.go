@@ -38,7 +38,7 @@ func (k Key) String() string {
 		d.chains("dict, next array", t.Next)
 	}
 	if k.Partial {
-		d.line("The value is too large to describe in full.")
+		d.line("Part of the value is not shown.")
 	}
 	_ = d.w.Flush() // a Builder takes every write
 	return out.String()

@@ -90,7 +90,9 @@ func (d *description) encodedZiplist(encoded []byte) {
 
 func (d *description) table(t *dict.Layout[string]) {
 	if t != nil {
-		d.Table = new(dict.MapLayout(*t, Text))
+		shown := 0
+		d.Table = new(dict.MapLayout(*t, func(key string) string { shown++; return Text(key) }))
+		d.Partial = shown < d.Len
 	}
 }
 

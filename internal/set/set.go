@@ -5,6 +5,8 @@
 //	   |                                           |
 //	   +--- over the Limits ---> hashtable <-------+
 //
+// A hashtable keeps its integers in a second dict, each in its slot.
+//
 // A Set copies what it keeps, and a string that it returns never changes. Reads
 // never write. Costs are those of the dict; the compact encodings take at most a
 // pass over their bytes.

@@ -37,7 +37,7 @@ export function drawKey(key, before) {
     key.Nodes && drawNodes(key.Nodes, before?.Nodes),
     value && block(value, key.Nodes && !oneNode ? "ziplist of the first node" : value.Kind),
     read.size > 0 && !key.Path ? [table, order] : [order, table], // first the one that the command used
-    key.Partial && el("p.gap", "This value is too large to draw in full."),
+    key.Partial && el("p.gap", "Part of this value is not drawn."),
     block(entry));
   const legend = Object.entries({ changed: "changed", moved: "rehashed", read: key.Path ? "reached" : "found", skipped: "skipped by the search" })
     .filter(([mark]) => card.querySelector(`figure .${mark}`))
