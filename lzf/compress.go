@@ -62,7 +62,7 @@ func compressLarge(dst, src []byte) int {
 // their size, or 0 unless that is less than len(src).
 func compress(dst, src []byte, table []uint16) int {
 	dst, src = slices.Clip(dst), slices.Clip(src) // so that one register serves as length and capacity
-	written, done := 0, 0 // dst[:written] stands for src[:done]
+	written, done := 0, 0                         // dst[:written] stands for src[:done]
 	for {
 		at, distance := findMatch(src, done, table)
 		if written+runsSize(at-done) >= len(src) {

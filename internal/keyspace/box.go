@@ -15,7 +15,7 @@ import (
 type box[V, K any] struct {
 	value V
 	entry entry
-	key   K
+	key   K //nolint:unused // read through entry.behind
 }
 
 // boxing is how the values of one Go type go into boxes and are found again.
