@@ -113,15 +113,23 @@ func TestNewKeyOutlivesTheNextWritesOfAScan(t *testing.T) {
 	}
 }
 
-func TestRandomEvictsFromEveryPartition(t *testing.T) {
-	const keys = 2000
-	h := newHost(AllKeysRandom, 64, keys)
-	for key := range 30 * keys {
-		h.use(key)
+func TestRandomNoticesAPartitionThatHasGrown(t *testing.T) {
+	h, key := newHost(AllKeysRandom, 2, 100), 0
+	grow := func(part, keys int) {
+		for ; h.parts[part].keys < keys; key++ {
+			if home, _ := h.locate(key); home == part {
+				h.add(key, record{})
+			}
+		}
 	}
-	for key := range 10 * keys {
-		assert.False(t, h.has(key), key)
+	for part, keys := range []int{4, 20} {
+		grow(part, keys)
+		victim, _ := h.Victim(part, &h.parts[part], h.now)
+		h.remove(victim)
 	}
+	assert.Equal(t, 1, h.Choose(0))
+	grow(0, 60)
+	assert.Equal(t, 0, h.Choose(1))
 }
 
 func TestPrefetchNamesTheNextVictimOfAScan(t *testing.T) {
