@@ -13,7 +13,7 @@ type Counters struct{ slots [1 << slotBits]slot }
 
 // slot is one cache line. The assembly knows its layout.
 type slot struct {
-	owner  atomic.Uintptr
+	owner  atomic.Uintptr  //nolint:unused // the assembly uses it
 	own    [2]atomic.Int64 // written by the owner alone
 	shared [2]atomic.Int64
 	_      [24]byte
