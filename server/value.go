@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/exp/constraints"
+
 	"github.com/redkit/redkit/internal/number"
 )
 
@@ -94,23 +96,23 @@ func parseSize(v string, lo, hi int64) (int64, error) {
 	return inRange(n*unit, lo, hi)
 }
 
-func numeric[T ~int | ~int64](lo, hi int64, field func(*Config) *T, parse func(string, int64, int64) (int64, error)) value {
+func numeric[T constraints.Signed](lo, hi int64, field func(*Config) *T, parse func(string, int64, int64) (int64, error)) value {
 	return convert(field, func(n T) string { return strconv.FormatInt(int64(n), 10) }, func(v string) (T, error) {
 		n, err := parse(v, lo, hi)
 		return T(n), err
 	})
 }
 
-func integer[T ~int | ~int64](lo, hi int64, field func(*Config) *T) value {
+func integer[T constraints.Signed](lo, hi int64, field func(*Config) *T) value {
 	return numeric(lo, hi, field, parseInteger)
 }
 
-func size[T ~int | ~int64](lo, hi int64, field func(*Config) *T) value {
+func size[T constraints.Signed](lo, hi int64, field func(*Config) *T) value {
 	return numeric(lo, hi, field, parseSize)
 }
 
 // zeroIsDefault is for a field in which zero selects a default, and a negative number stands for Redis's zero.
-func zeroIsDefault[T ~int | ~int64](hi int64, byDefault, unit T, field func(*Config) *T) value {
+func zeroIsDefault[T constraints.Signed](hi int64, byDefault, unit T, field func(*Config) *T) value {
 	format := func(n T) string {
 		if n == 0 {
 			n = byDefault * unit

@@ -1,14 +1,9 @@
 package peer
 
 import (
-	"context"
-	"fmt"
-	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/redkit/redkit/bench/suite"
@@ -38,7 +33,7 @@ func server(product realserver.Product) suite.Library[suite.Store] {
 }
 
 type serverStore struct {
-	owner   owner
+	owner   realserver.Program
 	server  *realserver.Server
 	client  *realserver.Client
 	pending []byte
@@ -81,36 +76,6 @@ func (s *serverStore) Used() (int64, error) {
 }
 
 func (s *serverStore) Close() error {
-	s.owner.cleanUp()
+	s.owner.Close()
 	return nil
-}
-
-// owner stands in for the test that realserver expects. A failure ends this process, which holds
-// nothing but the one server.
-type owner struct {
-	testing.TB
-	cleanups []func()
-}
-
-func (o *owner) Helper()                           {}
-func (o *owner) Name() string                      { return "server" }
-func (o *owner) Context() context.Context          { return context.Background() }
-func (o *owner) Cleanup(f func())                  { o.cleanups = append(o.cleanups, f) }
-func (o *owner) Errorf(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
-func (o *owner) Fatalf(format string, args ...any) { o.Errorf(format, args...); o.FailNow() }
-func (o *owner) FailNow()                          { o.cleanUp(); os.Exit(1) }
-
-func (o *owner) TempDir() string {
-	dir, err := os.MkdirTemp("", "redkit-bench")
-	must(err)
-	o.Cleanup(func() { must(os.RemoveAll(dir)) })
-	return dir
-}
-
-func (o *owner) cleanUp() {
-	cleanups := o.cleanups
-	o.cleanups = nil
-	for _, f := range slices.Backward(cleanups) {
-		f()
-	}
 }
