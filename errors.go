@@ -23,7 +23,7 @@ var (
 	ErrOverflow   = command.ErrOverflow   // the result would not fit 64 bits
 	ErrNaN        = command.ErrNaN        // the result would be NaN or infinite
 	ErrInvalidTTL = command.ErrInvalidTTL // a TTL or deadline is not positive, or is out of range
-	ErrOutOfRange = command.ErrOutOfRange // an index, offset or count is
+	ErrOutOfRange = command.ErrOutOfRange // an index, offset or count is out of range
 	ErrOptions    = command.ErrOptions    // the options contradict each other
 
 	ErrTxDone        = command.ErrTxDone        // a Tx was used after its callback returned

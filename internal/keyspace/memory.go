@@ -93,7 +93,7 @@ func (c *settings) weigh(e *entry) tally {
 // overhead is the bytes of a shard's table and expiry index.
 type overhead struct {
 	table, index int
-	fixed        bool // some key there is, so evicting the others would not free them
+	fixed        bool // the shard has a fixed key, so evicting the others would free neither
 }
 
 func (sh *shard) measure() overhead {
