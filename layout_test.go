@@ -20,7 +20,7 @@ var rows = []string{
 	"cmd examples",
 	"server lua cache queue remote replication internal/tour",
 	".",
-	"internal/bridge internal/durable internal/rig",
+	"internal/backend internal/bridge internal/durable internal/rig",
 	"internal/dispatch internal/history internal/pubsub",
 	"command",
 	"internal/codec internal/describe internal/pubsub",
@@ -73,10 +73,14 @@ func TestModuleStaysSmall(t *testing.T) {
 		"github.com/gofrs/flock",
 		"github.com/google/btree",
 		"github.com/natefinch/atomic",
-		"github.com/spf13/pflag", // for cmd/redkit
+		"github.com/redis/go-redis/v9", // for remote
+		"github.com/yuin/gopher-lua",   // for lua
+		"github.com/spf13/pflag",       // for cmd/redkit
 		"github.com/stretchr/testify",
 		"go.yaml.in/yaml/v3", // for testify
+		"go.uber.org/atomic", // for go-redis
 		"golang.org/x/exp",
+		"golang.org/x/time", // for cache
 		"golang.org/x/sys",
 		"golang.org/x/term", // for cmd/redkit
 	}
