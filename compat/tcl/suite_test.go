@@ -30,6 +30,7 @@ var files = []struct {
 	{"type/incr", 31}, {"type/list", 248}, {"type/list-2", 2}, {"type/list-3", 11},
 	{"type/hash", 72}, {"type/set", 114}, {"type/zset", 314},
 	{"expire", 58}, {"keyspace", 45}, {"scan", 18}, {"multi", 32}, {"dump", 9}, {"sort", 53}, {"pubsub", 33}, {"protocol", 19},
+	{"type/stream", 66}, {"type/stream-cgroups", 55}, {"bitops", 45}, {"bitfield", 18}, {"hyperloglog", 19}, {"geo", 64}, {"scripting", 190},
 }
 
 var result = regexp.MustCompile(`(?m)^\[(ok|err)\]: (.*?)(?: \(\d+ ms\)| in tests/\S+)?$`)
