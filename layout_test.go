@@ -98,10 +98,15 @@ func TestModuleStaysSmall(t *testing.T) {
 }
 
 func TestEmbeddingLinksNoNetwork(t *testing.T) {
-	linked := strings.Fields(goTool(t, "list", "-deps", ".", "./resp", "./internal/dispatch"))
-	require.Contains(t, linked, modulePath+"/internal/keyspace")
-	assert.NotContains(t, linked, "net")
-	assert.NotContains(t, linked, "testing")
-	assert.NotContains(t, linked, "github.com/spf13/pflag")
-	assert.NotContains(t, linked, "golang.org/x/term")
+	for _, system := range []string{"linux", "darwin", "windows"} {
+		t.Setenv("GOOS", system)
+		t.Setenv("GOARCH", "amd64")
+		linked := strings.Fields(goTool(t, "list", "-deps", ".", "./resp", "./internal/dispatch"))
+		require.Contains(t, linked, modulePath+"/internal/keyspace")
+		for _, unwanted := range []string{
+			"net", "testing", "github.com/spf13/pflag", "golang.org/x/term", "github.com/yuin/gopher-lua", "github.com/redis/go-redis/v9",
+		} {
+			assert.NotContains(t, linked, unwanted, system)
+		}
+	}
 }

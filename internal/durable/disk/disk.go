@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
 )
 
@@ -113,13 +112,4 @@ func (system) SyncDir(dir string) error {
 		return err
 	}
 	return errors.Join(d.Sync(), d.Close())
-}
-
-func (system) Lock(path string) (io.Closer, error) {
-	lock := flock.New(path, flock.SetPermissions(privateFile))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		err = &fs.PathError{Op: "lock", Path: path, Err: ErrLocked}
-	}
-	return lock, err
 }
