@@ -66,8 +66,9 @@ func hashPut(op *keyspace.Op, key string, h *hash.Hash, event string, fields ...
 	op.Log("HSET", key)
 	for _, f := range fields {
 		if undoing {
-			old, isNew := h.Swap(f.Name, f.Value, limits)
-			hashUndo(op, key, h, f.Name, Optional{old, !isNew})
+			var old hash.Field
+			isNew := h.Put(hash.Field{Name: f.Name, Value: f.Value}, limits, &old)
+			hashUndo(op, key, h, f.Name, Optional{old.Value, !isNew})
 		} else {
 			h.Set(f.Name, f.Value, limits)
 		}
@@ -138,8 +139,8 @@ func (c *Commands) HDel(key string, fields ...string) (removed int, err error) {
 	for _, field := range fields {
 		if !undoing {
 			h.Delete(field)
-		} else if old, ok := h.Take(field); ok {
-			hashUndo(&op, key, h, field, Optional{old, true})
+		} else if old := new(hash.Field); h.Take(field, old) {
+			hashUndo(&op, key, h, field, Optional{old.Value, true})
 		}
 	}
 	if removed = before - h.Len(); removed > 0 {

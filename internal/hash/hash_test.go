@@ -44,9 +44,9 @@ func runModel(t *testing.T, entries, longest uint8, program []byte) {
 			delete(model, field)
 			continue
 		case 1:
-			got, ok = h.Take(field)
-			require.Equal(t, present, ok)
-			returned = append(returned, [2]string{got, want})
+			var old Field
+			require.Equal(t, present, h.Take(field, &old))
+			returned = append(returned, [2]string{old.Value, want})
 			delete(model, field)
 			continue
 		case 2:
@@ -58,8 +58,9 @@ func runModel(t *testing.T, entries, longest uint8, program []byte) {
 			}
 			continue
 		case 3, 4:
-			got, ok = h.Swap(field, value, limits)
-			returned = append(returned, [2]string{got, want})
+			var old Field
+			ok = h.Put(Field{Name: field, Value: value}, limits, &old)
+			returned = append(returned, [2]string{old.Value, want})
 		default:
 			ok = h.Set(field, value, limits)
 		}
