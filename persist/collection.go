@@ -24,8 +24,11 @@ type collection struct {
 	pending uint64 // elements (if Plain) or nodes that are still in the source
 	node    node   // read, checked and not yet handed out, if it has entries
 
-	member []byte // a Plain element's member, kept while the rest of it is read
-	digits [2][number.MaxIntLen]byte
+	width   int   // the entries that an element takes in a node
+	soonest int64 // the deadline that those of a hash's fields are counted from
+
+	member, text []byte // a Plain element's member and value, kept while the rest of it is read
+	digits       [2][number.MaxIntLen]byte
 }
 
 func (c *collection) unread() bool {
@@ -36,6 +39,18 @@ func (c *collection) unread() bool {
 func (r *Reader) openCollection(code byte) {
 	c := &r.value
 	c.code, c.format, c.pending = code, formats[code], 1
+	r.record.FieldTTLs = code >= codeHashExpiringEarly && code <= codeHashExpiringListpack
+	switch {
+	case r.record.FieldTTLs:
+		c.width = 3
+	case c.typ.paired():
+		c.width = 2
+	default:
+		c.width = 1
+	}
+	if code == codeHashExpiring || code == codeHashExpiringListpack {
+		c.soonest = r.src.int(8)
+	}
 	if c.counted {
 		c.pending = r.src.length()
 	}
@@ -101,6 +116,9 @@ func (r *Reader) plainElement() Element {
 	if !c.typ.paired() {
 		return Element{Member: src.string()}
 	}
+	if r.record.FieldTTLs {
+		return r.expiringField()
+	}
 	c.member = append(c.member[:0], src.string()...)
 	e := Element{Member: c.member}
 	switch c.code {
@@ -165,8 +183,8 @@ func (r *Reader) nextNode() bool {
 		switch err := c.node.open(encoding, data); {
 		case err != nil:
 			src.corrupt(err)
-		case c.typ.paired() && c.node.entries%2 != 0:
-			src.corrupt(errors.New("the last field or member has no value or score"))
+		case c.node.entries%c.width != 0:
+			src.corrupt(errors.New("the last field or member has no value or score, or no deadline"))
 		case c.node.entries == 0 && (encoding == Intset || encoding == Zipmap):
 			// Redis skips other empty collections, but refuses these.
 			src.corrupt(fmt.Errorf("the %v is empty", encoding))
@@ -180,11 +198,13 @@ func (r *Reader) nextNode() bool {
 func (r *Reader) eachInNode(yield func(Element) bool) bool {
 	c := &r.value
 	var e Element
-	more, second := true, false
+	more, part := true, 0
 	err := c.node.walk(func(item entry) bool {
 		switch {
-		case !second:
+		case part == 0:
 			e.Member = item.text(&c.digits[0])
+		case part == 2:
+			e.ExpireAt = r.src.fieldExpiry(item)
 		case c.typ == Hash:
 			e.Value = item.text(&c.digits[1])
 		case item.isInt:
@@ -195,9 +215,8 @@ func (r *Reader) eachInNode(yield func(Element) bool) bool {
 		if r.src.err != nil {
 			return false
 		}
-		second = !second && c.typ.paired()
-		if !second && more {
-			more = yield(e)
+		if part++; part == c.width {
+			part, more = 0, more && yield(e)
 		}
 		return true
 	})

@@ -2,9 +2,11 @@ package persist
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -53,6 +55,15 @@ func TestEveryFlippedBitIsNoticed(t *testing.T) {
 	}
 }
 
+// ascending returns the items of n entries that have their master's one field.
+func ascending(n int) string {
+	var b strings.Builder
+	for i := range n {
+		b.WriteString(" 2 " + strconv.Itoa(i) + " 0 v 4")
+	}
+	return b.String()
+}
+
 func TestMalformedValues(t *testing.T) {
 	for _, c := range []struct {
 		code        byte
@@ -88,6 +99,29 @@ func TestMalformedValues(t *testing.T) {
 		{20, str(listpackOf(1, "\xc0")), "past the end"},
 		{20, str(listpackOf(1, "\xf0\xff\xff\xff\xff\x05")), "past the end"},
 		{20, str(listpackOf(1, "\x01\x01") + "\xff"), "do not match its size"},
+		{24, ms(-9) + "\x01\x02\x01a\x01b", "deadline is out of range"},
+		{24, ms(MaxFieldExpiry) + "\x01\x02\x01a\x01b", "deadline is out of range"},
+		{25, ms(0) + pairListpack, "no deadline"},
+		{25, ms(0) + str(listpackOf(3, "\x01\x01\x01\x01\x81a\x02")), "deadline is out of range"},
+		{15, "\x01\x01x" + pairListpack, "ID has 1 bytes"},
+		{15, "\x01" + nodeOf(""), "node is malformed"},
+		{15, "\x01" + nodeOf("2 0 1 f 0  2 0 0 a 4"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 1 f 0  3 0 0 a 4"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 1 f 1  2 0 0 a 4"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 1 f 0  2 0 0 a 5"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 1 f 0  2 x 0 a 4"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 1 f 0  2 0 -1 a 4"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 1 f 0  0 0 0 0 4"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 -1 0"), "node is malformed"},
+		{15, "\x01" + nodeOf("1 0 1 f 0  0 0 0 -9223372036854775807 a b 6"), "node is malformed"},
+		{15, "\x01" + nodeOf("2 0 1 f 0  2 0 0 a 4  2 0 0 a 4"), "out of order"},
+		{15, "\x01" + nodeOf("3000 0 1 "+strings.Repeat("f", 50_000)+" 0"+ascending(3000)), "expands past the limit"},
+		{15, "\x01" + nodeOf("1 0 1 f 0  2 0 0 a 4") + "\x01\x05\x04\x00", "past the stream's last ID"},
+		{19, streamStart + "\x00\x00\x00\x00\x01\x00", "more entries than were added"},
+		{19, streamGroup + "\x00", "has no owner"},
+		{19, streamGroup + "\x01" + rawID(7, 0), "7-0 is not pending"},
+		{19, streamGroup + "\x02" + rawID(5, 5) + rawID(5, 5), "two owners"},
+		{19, streamGroup + streamOwned + "\xfa" + str(activeTimesAux) + str("short"), "active times"},
 		{99, "", "unknown type code 99"},
 	} {
 		file := fileOf(keyOf(c.code, c.value))
@@ -140,7 +174,7 @@ func TestDumpPayloads(t *testing.T) {
 		unhex("0b0c0200000002000000090003000b00b1a7c65d5e734fe7"): "intset",
 		string(payloadOf(codeString, "\x01ab")):                   "1 bytes follow",
 		string(payloadOf(codeString, "\x02a")):                    "unexpected EOF",
-		string(payloadOf(19, "")):                                 "unsupported type: stream",
+		string(payloadOf(28, "")):                                 "unsupported type: array",
 		string(sealed("\x00\x01a\x0f\x00")):                       "unknown RDB version 15",
 	} {
 		_, err := ParseDump([]byte(payload))
@@ -157,6 +191,9 @@ func TestFalseLengthsAllocateLittle(t *testing.T) {
 		keyOf(codeString, "\xc3\x02"+gigabyte),
 		keyOf(codeString, "\xc3"+gigabyte+gigabyte),
 		keyOf(codeHash, huge),
+		keyOf(codeStream, huge),
+		keyOf(codeStream, streamStart+huge),
+		keyOf(codeStream, streamStart+"\x01\x01g\x00\x00"+huge),
 		keyOf(codeListZiplists, huge),
 	} {
 		file := fileOf(record + strings.Repeat("x", 100_000))
@@ -175,6 +212,9 @@ func FuzzReader(f *testing.F) {
 	for _, v := range values {
 		f.Add([]byte(keyOf(v.code, v.value)))
 	}
+	for _, u := range unsupportedRecords {
+		f.Add([]byte(u.record))
+	}
 	whole := everything()
 	f.Add(whole[len(header) : len(whole)-checksumSize-1])
 	f.Fuzz(func(t *testing.T, records []byte) {
@@ -190,6 +230,9 @@ func FuzzReader(f *testing.F) {
 		require.Equal(t, keys, slowKeys)
 		require.Equal(t, err, slowErr)
 		require.Equal(t, err, checkFile(bytes.NewReader(file), ReaderOptions{}))
+		if skipErr := checkFile(bytes.NewReader(file), ReaderOptions{SkipUnsupported: true}); !errors.Is(err, errors.ErrUnsupported) {
+			require.Equal(t, err, skipErr)
+		}
 		if err != nil {
 			return
 		}
@@ -205,7 +248,7 @@ func rewrite(t *testing.T, file []byte) []byte {
 	keys, err := load(bytes.NewReader(file))
 	require.NoError(t, err)
 	var out bytes.Buffer
-	r, w := open(t, file), NewWriter(&out, WriterOptions{})
+	r, w := open(t, file), NewWriter(&out, WriterOptions{Target: Redis74})
 	for _, key := range keys {
 		rec := next(t, r)
 		for rec.Kind != KindKey {
@@ -213,14 +256,22 @@ func rewrite(t *testing.T, file []byte) []byte {
 		}
 		w.Select(rec.DB)
 		w.Key(key.name, rec.Meta)
-		if rec.Type == String {
+		switch {
+		case rec.Type == String:
 			w.String(string(rec.Value))
-			continue
+		case rec.Type == Stream:
+			w.Stream(rec.Stream, collect(rec).all)
+		case rec.FieldTTLs:
+			w.BeginExpiring(len(key.contents), 1)
+		default:
+			w.Begin(rec.Type, len(key.contents))
 		}
-		w.Begin(rec.Type, len(key.contents))
 		for e, err := range rec.Elements() {
-			require.NoError(t, err)
-			putElement(&w.Encoder, rec.Type, e)
+			if require.NoError(t, err); rec.FieldTTLs {
+				w.ExpiringField(string(e.Member), string(e.Value), e.ExpireAt)
+			} else {
+				putElement(&w.Encoder, rec.Type, e)
+			}
 		}
 	}
 	require.NoError(t, w.Close())

@@ -1,12 +1,13 @@
 // Package persist reads and writes Redis's snapshot format, RDB, and the DUMP
 // payloads that hold one value of it. It knows no keyspace: a [Reader] hands out
 // records and a [Writer] takes them, so files and collections may be larger than
-// memory. Only a single string or node has to fit.
+// memory. Only a single string, node or stream has to fit.
 //
 // It reads Redis's versions 1 to 14 and Valkey's version 80, with every encoding
-// of strings, lists, sets, hashes and sorted sets. Other data, such as streams,
-// functions, field TTLs, arrays and module types, gives an [UnsupportedError].
-// It writes version 10, the newest that Redis 7.0, Redis 8.8 and Valkey 9.1 all load.
+// of strings, lists, sets, hashes and their field TTLs, sorted sets, streams and function
+// libraries. Arrays, module data, and streams with NACKed entries or idempotent producers
+// give an [UnsupportedError], or can be skipped. Unless it is given another [Target], it
+// writes version 10, the newest that Redis 7.0, Redis 8.8 and Valkey 9.1 all load.
 //
 // # Glossary
 //
@@ -14,7 +15,8 @@
 //   - A record's code is the byte that says which. A key's code gives its type and encoding.
 //   - An element is a list item, a set member, a field with its value, or a member with its score.
 //   - A node is a string that packs elements: a ziplist, listpack, intset or zipmap.
-//   - An entry is one string or integer in a node. A hash or sorted set uses two an element.
+//   - An entry is one string or integer in a node. A hash or sorted set uses two an element,
+//     or three with field TTLs. A stream's entry is an ID with fields and values.
 //
 // # Layout
 //
@@ -39,14 +41,14 @@
 //
 // Two things are left to the caller. The checksum comes last, so nothing read
 // is known to be good until [Reader.Next] returns io.EOF. And finding a repeated
-// key, field or member takes memory for all of them, so whoever builds the
-// collection must refuse repeats.
+// key, field, member, group or consumer takes memory for all of them, so whoever
+// builds the collection must refuse repeats.
 //
 // # Costs
 //
 // Reading and writing take linear time. Once their buffers have grown to the
 // largest string or node, neither allocates for a key or an element, except
-// that each intset read is a new set.
+// that each intset read is a new set, and a stream is copied.
 //
 // # Differences from Redis
 //
@@ -54,4 +56,7 @@
 // as it loads them. While short strings keep failing to shrink, LZF is tried on
 // only a few of them. Expired keys are read like any other. Where Redis skips
 // an empty collection and logs a count, the reader reports it as [KindEmptyKey].
+//
+// Version 10 has no place for a consumer's active time, so an aux field after the stream
+// keeps it. A file's stream whose stated length is wrong has the length of its entries.
 package persist

@@ -19,26 +19,63 @@ const (
 // fail. An empty collection is an error, as it is for RESTORE. Errors are of
 // type [*ReadError]. Repeated fields and members are not detected.
 func ParseDump(payload []byte) (*Record, error) {
-	r := &Reader{src: source{buf: payload}}
-	body := r.src.take(max(1, len(payload)-dumpFooterSize))
-	version := uint16(r.src.int(versionSize))
-	stored := uint64(r.src.int(checksumSize))
-	if r.src.err == nil {
-		r.src.verify(stored, updateChecksum(0, payload[:len(payload)-checksumSize]))
-	}
-	if version > lastRedisVersion && version != valkeyVersion {
-		r.src.fail(fmt.Errorf("%w %d", ErrVersion, version))
-	}
+	r, body := openPayload(payload, 1)
 	if r.src.err == nil {
 		r.checkDump(body)
 	}
 	if err := r.failure(); err != nil {
 		return nil, err
 	}
-	if r.record.Type != String {
+	if r.record.Type != String && r.record.Type != Stream {
 		r.openDump(body)
 	}
 	return &r.record, nil
+}
+
+// openPayload checks a payload's footer, and returns what comes before it.
+func openPayload(payload []byte, minSize int) (r *Reader, body []byte) {
+	r = &Reader{src: source{buf: payload}}
+	body = r.src.take(max(minSize, len(payload)-dumpFooterSize))
+	r.version = int(uint16(r.src.int(versionSize)))
+	stored := uint64(r.src.int(checksumSize))
+	if r.src.err == nil {
+		r.src.verify(stored, updateChecksum(0, payload[:len(payload)-checksumSize]))
+	}
+	if r.version > lastRedisVersion && r.version != valkeyVersion {
+		r.src.fail(fmt.Errorf("%w %d", ErrVersion, r.version))
+	}
+	return r, body
+}
+
+// ParseLibraries returns the sources of the libraries in what FUNCTION DUMP returns. Errors are of type [*ReadError].
+func ParseLibraries(payload []byte) (sources []string, err error) {
+	r, body := openPayload(payload, 0)
+	if r.src.err == nil {
+		r.src = source{buf: body}
+	}
+	for r.src.err == nil && r.src.pos < len(body) {
+		switch code := r.src.byte(); code {
+		case codeFunction:
+			sources = append(sources, r.src.ownString())
+		case codeEarlyFunction:
+			r.readUnsupported(code)
+		default:
+			r.src.corrupt(fmt.Errorf("type code %d is not that of a library", code))
+		}
+	}
+	if err := r.failure(); err != nil {
+		return nil, err
+	}
+	return sources, nil
+}
+
+// AppendLibraries appends to dst a payload for FUNCTION RESTORE. After an error, dst is returned as it was.
+func AppendLibraries(dst []byte, options WriterOptions, sources []string) ([]byte, error) {
+	e := Encoder{buf: dst, options: options}
+	for _, source := range sources {
+		e.Library(source)
+	}
+	return e.endPayload(dst)
 }
 
 func (r *Reader) openDump(body []byte) {
@@ -64,9 +101,13 @@ func (r *Reader) checkDump(body []byte) {
 func AppendDump(dst []byte, options WriterOptions, value func(*Encoder)) ([]byte, error) {
 	e := Encoder{buf: dst, options: options, state: wantValue, nameless: true}
 	value(&e)
-	if !e.expect(wantRecord) {
+	return e.endPayload(dst)
+}
+
+func (e *Encoder) endPayload(dst []byte) ([]byte, error) {
+	if e.checkTarget(); !e.expect(wantRecord) {
 		return dst, e.err
 	}
-	out := binary.LittleEndian.AppendUint16(e.buf, writtenVersion)
+	out := binary.LittleEndian.AppendUint16(e.buf, uint16(e.options.Target.version()))
 	return binary.LittleEndian.AppendUint64(out, updateChecksum(0, out[len(dst):])), nil
 }

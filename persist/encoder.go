@@ -18,22 +18,26 @@ import (
 //	String(value)
 //	Begin(List or Set, n), then n calls of Member
 //	Begin(Hash, n), then n calls of Field
+//	BeginExpiring(n, soonest), then n calls of ExpiringField
 //	Begin(SortedSet, n), then n calls of Scored
 //	Ziplist(type, data) or Intset(data)
 //	BeginNodes(n), then n calls of Node or CompressedNode
+//	Stream(state, entries)
 //
 // Calls out of order, an empty collection, a NaN score, a string longer than
 // [MaxStringLen] and a failed write are errors. The first error is kept, and
-// later calls do nothing. The caller sees to it that no key, field or member
-// is repeated, and that nodes are valid and not empty: they are copied unread.
+// later calls do nothing. The caller sees to it that no key, field, member, group or
+// consumer is repeated, and that nodes are valid and not empty: they are copied unread.
 type Encoder struct {
 	buf     []byte
 	packed  []byte // scratch space for LZF
 	misses  uint   // short strings since one last shrank
+	node    nodeBuilder
 	options WriterOptions
 
 	state    state
 	owed     int    // elements or nodes that the open collection lacks
+	soonest  int64  // of the open hash's deadlines
 	name     string // of the last key; it is written after the value's code
 	nameless bool   // this is a DUMP payload
 
@@ -50,13 +54,14 @@ const (
 	wantValue
 	wantMember
 	wantField
+	wantExpiring
 	wantScored
 	wantNode
 	failed
 )
 
 func (s state) String() string {
-	return [...]string{"a new record or the end", "a value", "Member", "Field", "Scored", "a node", "nothing"}[s]
+	return [...]string{"a new record or the end", "a value", "Member", "Field", "ExpiringField", "Scored", "a node", "nothing"}[s]
 }
 
 // Err returns the first error so far. A long loop checks it to stop early.
@@ -116,9 +121,21 @@ func (e *Encoder) note(code byte, numbers ...int) {
 // Aux writes a named note. Redis ignores names that it does not know.
 func (e *Encoder) Aux(name, value string) {
 	if e.startRecord() {
-		e.buf = append(e.buf, codeAux)
-		e.putString(name)
-		e.putString(value)
+		e.putAux(name, value)
+	}
+}
+
+func (e *Encoder) putAux(name, value string) {
+	e.buf = append(e.buf, codeAux)
+	e.putString(name)
+	e.putString(value)
+}
+
+// Library writes the source of a library of functions.
+func (e *Encoder) Library(source string) {
+	if e.startRecord() {
+		e.buf = append(e.buf, codeFunction)
+		e.putString(source)
 	}
 }
 
@@ -217,13 +234,18 @@ func (e *Encoder) Begin(t Type, n int) {
 func (e *Encoder) BeginNodes(n int) { e.begin(codeListZiplists, n, wantNode) }
 
 func (e *Encoder) begin(code byte, n int, next state) {
+	if e.startValue(code) {
+		e.count(n, next)
+	}
+}
+
+// count writes how many parts follow.
+func (e *Encoder) count(n int, next state) {
 	if n < 1 {
 		e.reject(fmt.Errorf("a collection cannot have %d elements", n))
 	}
-	if e.startValue(code) {
-		e.buf = appendLength(e.buf, uint64(n))
-		e.owed, e.state = n, next
-	}
+	e.buf, e.owed = appendLength(e.buf, uint64(n)), n
+	e.advance(next)
 }
 
 // endPart counts an element or node, and closes the collection after the last.

@@ -35,45 +35,7 @@ func (e *ReadError) Error() string {
 // Unwrap returns e.Err.
 func (e *ReadError) Unwrap() error { return e.Err }
 
-// UnsupportedError reports data that Redis or Valkey writes and this package does not read.
-type UnsupportedError struct {
-	// Type says what the data is, such as "stream" or "function library".
-	Type string
-	// Key holds the data, in database DB. Both are zero if no key does.
-	Key string
-	DB  int
-}
-
-func (e *UnsupportedError) Error() string {
-	return "unsupported type: " + e.Type
-}
-
-// Unwrap returns errors.ErrUnsupported.
-func (e *UnsupportedError) Unwrap() error { return errors.ErrUnsupported }
-
 // inKey adds a key's name to an error, shortened to keep the message readable.
 func inKey(name string, err error) error {
 	return fmt.Errorf("key %.200q: %w", name, err)
-}
-
-// unsupportedName names the data behind a code that is known but not read.
-// It returns "" for any other code.
-func unsupportedName(code byte) string {
-	switch code {
-	case 6, 7:
-		return "module value"
-	case 15, 19, 21, 26, 27:
-		return "stream"
-	case 22, 23, 24, 25:
-		return "hash with field TTLs"
-	case 28:
-		return "array"
-	case codeKeyMetadata:
-		return "module key metadata or slot import"
-	case codeFunction, codeEarlyFunction:
-		return "function library"
-	case codeModuleAux:
-		return "module data"
-	}
-	return ""
 }

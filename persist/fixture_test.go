@@ -16,6 +16,8 @@ import (
 	"github.com/redkit/redkit/ziplist"
 )
 
+const header = "REDIS0010"
+
 func unhex(text string) string {
 	b, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
 	if err != nil {
@@ -62,6 +64,12 @@ func contents(rec *Record) (texts []string, err error) {
 	if rec.Type == String {
 		return []string{string(rec.Value)}, nil
 	}
+	if rec.Type == Stream {
+		for e := range rec.Entries() {
+			texts = append(texts, fmt.Sprintf("%v%s", e.ID, e.Pairs))
+		}
+		return append(texts, fmt.Sprint(*rec.Stream)), nil
+	}
 	for e, err := range rec.Elements() {
 		if err != nil {
 			return nil, err
@@ -72,6 +80,9 @@ func contents(rec *Record) (texts []string, err error) {
 			text += "=" + string(e.Value)
 		case SortedSet:
 			text += fmt.Sprint("=", e.Score)
+		}
+		if e.ExpireAt != 0 {
+			text += fmt.Sprint("@", e.ExpireAt)
 		}
 		texts = append(texts, text)
 	}
@@ -126,6 +137,37 @@ func next(t *testing.T, r *Reader) *Record {
 
 var pairListpack = str(listpackOf(4, "\x81a\x02\x07\x01\x81b\x02\x832.5\x04"))
 
+var tripleListpack = str(listpackOf(6, "\x81a\x02\x07\x01\x09\x01\x81b\x02\x80\x01\x00\x01"))
+
+func ms(n int64) string { return string(binary.LittleEndian.AppendUint64(nil, uint64(n))) }
+
+func rawID(ms, seq uint64) string { return string(appendRawID(nil, StreamID{ms, seq})) }
+
+// nodeOf makes a stream's node, with master ID 5-5, from items that spaces divide.
+func nodeOf(items string) string {
+	var b listpackBuilder
+	b.reset()
+	for item := range strings.FieldsSeq(items) {
+		b.string(item)
+	}
+	return str(rawID(5, 5)) + str(string(b.finish()))
+}
+
+// A stream has entries 5-5 and 7-0, and between them one that is deleted. Its group g has delivered 5-5 to consumer c.
+var (
+	streamStart   = "\x01" + nodeOf("2 1 1 f 0  2 0 0 a 4  3 1 0 b 4  0 2 -5 2 x 1 y 2 8") + "\x02\x07\x00"
+	streamCounts  = "\x05\x05\x06\x05\x03"
+	streamPending = "\x01" + rawID(5, 5) + ms(70) + "\x02"
+	streamGroup   = streamStart + streamCounts + "\x01\x01g\x05\x05\x01" + streamPending + "\x01\x01c" + ms(90)
+	streamOwned   = "\x01" + rawID(5, 5)
+)
+
+const (
+	streamEntries = "stream listpack [5-5[f a] 7-0[x 1 y 2] "
+	noProducers   = "\x09\x09\x00\x00\x00"
+	activeAt80    = streamEntries + "{7-0 6-5 3 [{g 5-5 1 [{c 90 80}] [{5-5 0 70 2}]}]}]"
+)
+
 // values has a value for every code that is read.
 var values = []struct {
 	code  byte
@@ -157,11 +199,24 @@ var values = []struct {
 		20, str(listpackOf(0xffff, unhex("d000 02  cfff 02  f1 0080 03  f2 000080 04  f3 00000080 05  f4 ffffffffffffff7f 09  e001 78 03"))),
 		"set listpack [-4096 4095 -32768 -8388608 -2147483648 9223372036854775807 x]",
 	},
+	{22, "\x02\x09\x01a\x01b\x00\x01c\x01d", "hash plain [a=b@9 c=d]"},
+	{23, tripleListpack, "hash listpack [a=7@9 b=]"},
+	{24, ms(100) + "\x02\x09\x01a\x01b\x00\x01c\x01d", "hash plain [a=b@108 c=d]"},
+	{25, ms(3) + tripleListpack, "hash listpack [a=7@9 b=]"},
+	{15, "\x00\x00\x00\x00\x00", "stream listpack [{0-0 0-0 0 []}]"},
+	{
+		15, streamStart + "\x01\x01g\x05\x05" + streamPending + "\x01\x01c" + ms(90) + streamOwned,
+		streamEntries + "{7-0 0-0 2 [{g 5-5 1 [{c 90 90}] [{5-5 0 70 2}]}]}]",
+	},
+	{19, streamGroup + streamOwned + "\xfa" + str(activeTimesAux) + str(ms(80)), activeAt80},
+	{21, streamGroup + ms(80) + streamOwned, activeAt80},
+	{26, streamGroup + ms(80) + streamOwned + noProducers, activeAt80},
+	{27, streamGroup + ms(80) + streamOwned + "\x00" + noProducers, activeAt80},
 }
 
 // everything is a file with every value and every other record.
 func everything() []byte {
-	records := "\xfa\x01a\x01b\xfe\x01\xfb\x02\x01\xf4\x01\x02\x03\xfc12345678\xf8\x01\xf9\x02"
+	records := "\xfa\x01a\x01b\xfe\x01\xfb\x02\x01\xf4\x01\x02\x03\xf5\x02#!\xfc12345678\xf8\x01\xf9\x02"
 	for _, v := range values {
 		records += keyOf(v.code, v.value)
 	}

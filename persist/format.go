@@ -5,9 +5,8 @@ import "strconv"
 const (
 	redisMagic  = "REDIS"
 	valkeyMagic = "VALKEY"
-	header      = redisMagic + "0010"
+	headerSize  = 9
 
-	writtenVersion       = 10
 	firstChecksumVersion = 5
 	lastRedisVersion     = 14
 	valkeyVersion        = 80
@@ -42,16 +41,30 @@ const (
 	codeSortedSetText     = 3
 	codeHash              = 4
 	codeSortedSet         = 5
+	codeEarlyModule       = 6
+	codeModule            = 7
 	codeHashZipmap        = 9
 	codeListZiplist       = 10
 	codeSetIntset         = 11
 	codeSortedSetZiplist  = 12
 	codeHashZiplist       = 13
 	codeListZiplists      = 14
+	codeStream            = 15
 	codeHashListpack      = 16
 	codeSortedSetListpack = 17
 	codeListListpacks     = 18
+	codeStreamCounted     = 19 // adds the counts of entries added and read
 	codeSetListpack       = 20
+	codeStreamActive      = 21 // adds consumers' active times
+
+	codeHashExpiringEarly         = 22 // Valkey's, and in another layout that of Redis 7.4's release candidates
+	codeHashExpiringListpackEarly = 23
+	codeHashExpiring              = 24
+	codeHashExpiringListpack      = 25
+
+	codeStreamProducers = 26 // adds idempotent producers
+	codeStreamReleased  = 27 // adds NACKed entries
+	codeArray           = 28
 )
 
 // The first byte of a length, or of a string that has none.
@@ -75,17 +88,18 @@ const (
 	Set
 	Hash
 	SortedSet
+	Stream
 )
 
 // String returns the name that the TYPE command gives.
 func (t Type) String() string {
-	return enumName([]string{String: "string", List: "list", Set: "set", Hash: "hash", SortedSet: "zset"}, uint8(t))
+	return enumName([]string{String: "string", List: "list", Set: "set", Hash: "hash", SortedSet: "zset", Stream: "stream"}, uint8(t))
 }
 
 // Encoding is how a file stores a value. Later releases may add encodings.
 type Encoding uint8
 
-// The encodings of values. A list may have many nodes; other types have one.
+// The encodings of values. A list or stream may have many nodes; other types have one.
 const (
 	Plain Encoding = iota + 1 // a string, or elements one by one
 	Ziplist
@@ -131,6 +145,17 @@ var formats = [256]format{
 	codeSortedSetListpack: {SortedSet, Listpack, false},
 	codeListListpacks:     {List, Listpack, true},
 	codeSetListpack:       {Set, Listpack, false},
+
+	codeHashExpiringEarly:         {Hash, Plain, true},
+	codeHashExpiring:              {Hash, Plain, true},
+	codeHashExpiringListpackEarly: {Hash, Listpack, false},
+	codeHashExpiringListpack:      {Hash, Listpack, false},
+
+	codeStream:          {Stream, Listpack, true},
+	codeStreamCounted:   {Stream, Listpack, true},
+	codeStreamActive:    {Stream, Listpack, true},
+	codeStreamProducers: {Stream, Listpack, true},
+	codeStreamReleased:  {Stream, Listpack, true},
 }
 
 // paired reports whether an element of this type takes two entries of a node.

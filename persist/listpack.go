@@ -91,8 +91,7 @@ func listpackEntry(b []byte) (e entry, size int) {
 // top bit set in every byte but the first.
 func backLengthWidth(b []byte, size int) int {
 	width := (bits.Len(uint(size)) + 6) / 7
-	// Older servers put a zero before the largest size of each width but the first.
-	if width > 1 && uint64(size) == 1<<(7*width)-1 && len(b) > 0 && b[0] == 0 {
+	if isDisputed(size) && len(b) > 0 && b[0] == 0 {
 		width++
 	}
 	if width > len(b) {

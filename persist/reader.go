@@ -17,6 +17,8 @@ type ReaderOptions struct {
 	// RequireChecksum refuses a file that has no checksum, because it is older
 	// than version 5 or was saved with checksums off. One that is there is always checked.
 	RequireChecksum bool
+	// SkipUnsupported gives a [KindUnsupported] record in place of an [UnsupportedError].
+	SkipUnsupported bool
 }
 
 // Reader reads the records of an RDB file in order. It is for one goroutine at a time.
@@ -30,6 +32,8 @@ type Reader struct {
 	key    []byte // record.Key, copied because reading the value moves the buffer
 	named  bool   // whether a failure belongs to that key
 	value  collection
+	nodes  []streamNode // of the record's stream
+	cursor nodeCursor
 
 	err error // what Next returns from now on
 }
@@ -46,7 +50,7 @@ func NewReader(r io.Reader, options ReaderOptions) (*Reader, error) {
 }
 
 func (r *Reader) readHeader() {
-	text := string(r.src.take(len(header)))
+	text := string(r.src.take(headerSize))
 	digits, valkey := strings.CutPrefix(text, valkeyMagic)
 	if !valkey {
 		digits = strings.TrimPrefix(text, redisMagic)
@@ -63,6 +67,8 @@ func (r *Reader) readHeader() {
 
 // Version returns the file's version: 1 to 14 for Redis's format, 80 for Valkey's.
 func (r *Reader) Version() int { return r.version }
+
+func (r *Reader) isValkey() bool { return r.version == valkeyVersion }
 
 // Offset returns how many bytes of the file have been read, not counting read-ahead.
 func (r *Reader) Offset() int64 { return r.src.offset() }
@@ -84,7 +90,7 @@ func (r *Reader) Next() (*Record, error) {
 	}
 	if r.err == nil && r.src.err == nil {
 		r.record = Record{DB: r.db, reader: r}
-		r.named = false
+		r.named, r.nodes = false, nil
 		r.readRecord()
 	}
 	if err := r.failure(); err != nil {
@@ -136,8 +142,8 @@ func (r *Reader) readName() {
 }
 
 func (r *Reader) readKey(code byte) {
-	if formats[code].typ == 0 && unsupportedName(code) == "" {
-		r.refuse(code)
+	if formats[code].typ == 0 && code != codeEarlyModule && code != codeModule && code != codeArray {
+		r.readUnsupported(code)
 		return
 	}
 	r.readName()
@@ -151,24 +157,13 @@ func (r *Reader) readValue(code byte) {
 	record.Kind, record.Type, record.Encoding = KindKey, format.typ, format.encoding
 	switch format.typ {
 	case 0:
-		r.refuse(code)
+		r.readUnsupported(code)
+	case Stream:
+		r.readStream(code)
 	case String:
 		record.Value = r.src.string()
 	default:
 		r.openCollection(code)
-	}
-}
-
-// refuse fails on a code that this package does not read.
-func (r *Reader) refuse(code byte) {
-	err := &UnsupportedError{Type: unsupportedName(code)}
-	if r.named {
-		err.Key, err.DB = string(r.key), r.db
-	}
-	if err.Type == "" {
-		r.src.corrupt(fmt.Errorf("unknown type code %d", code))
-	} else {
-		r.src.fail(err)
 	}
 }
 
@@ -190,10 +185,12 @@ func (r *Reader) readNote(code byte) {
 		record.Kind, record.Count, record.Expiring = KindSlot, src.length(), src.length()
 	case codeEnd:
 		r.readChecksum()
+	case codeFunction:
+		record.Kind, record.Value = KindLibrary, src.string()
 	default:
-		r.refuse(code)
+		r.readUnsupported(code)
 	}
-	if record.Meta != (Meta{}) {
+	if record.Meta != (Meta{}) && !r.named {
 		src.corrupt(errors.New("an expiry, idle time or frequency has no key"))
 	}
 	if code == codeEnd && src.err == nil {

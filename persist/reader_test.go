@@ -175,37 +175,64 @@ func TestAdoptingNodes(t *testing.T) {
 	require.Empty(t, got)
 }
 
+// The ID of module type "vectorset", and items of each kind.
+const (
+	moduleID    = "\x81\xbd\xe7\x2d\xa2\xbb\x1e\xb4\x00"
+	moduleItems = "\x01\x05\x02\x05\x031234\x0412345678\x05\x01x\x00"
+)
+
+var unsupportedRecords = []struct{ record, typ, key string }{
+	{"\xfc12345678" + keyOf(7, moduleID+moduleItems), "module type vectorset", "k"},
+	{keyOf(28, "\x04\x01\x03\x00\x00\x01a\x01\x0112345678\x02\x0212345678\x03\x03\x01b"), "array", "k"},
+	{keyOf(27, streamGroup+ms(80)+"\x00"+streamOwned+noProducers), "stream with NACKed entries", "k"},
+	{keyOf(26, streamStart+streamCounts+"\x00\x09\x09\x01\x01p\x01\x01i\x05\x05\x01\x00"), "stream with idempotent producers", "k"},
+	{"\xfc12345678\xf3\x01name" + moduleItems + keyOf(codeList, "\x02\x01a\x01b"), "key with module metadata", "k"},
+	{"\xf7" + moduleID + "\x02\x01" + moduleItems, "data of module type vectorset", ""},
+	{"\xf6\x01f\x03LUA\x01\x01d\x01c", "pre-release function", ""},
+}
+
 func TestUnsupportedData(t *testing.T) {
-	for code, want := range map[byte]UnsupportedError{
-		7:   {Type: "module value", Key: "k", DB: 2},
-		19:  {Type: "stream", Key: "k", DB: 2},
-		25:  {Type: "hash with field TTLs", Key: "k", DB: 2},
-		28:  {Type: "array", Key: "k", DB: 2},
-		245: {Type: "function library"},
-		247: {Type: "module data"},
-	} {
-		_, err := load(bytes.NewReader(fileOf("\xfe\x02\x00\x01a\x01b" + keyOf(code, ""))))
+	for _, u := range unsupportedRecords {
+		want := UnsupportedError{Type: u.typ}
+		if u.key != "" {
+			want.Key, want.DB = u.key, 2
+		}
+		file := fileOf("\xfe\x02" + u.record + "\x00\x01a\x01b")
+		_, err := load(bytes.NewReader(file))
 		var got *UnsupportedError
 		require.ErrorAs(t, err, &got)
 		require.Equal(t, want, *got)
 		require.ErrorIs(t, err, errors.ErrUnsupported)
 		require.NotErrorIs(t, err, ErrCorrupt)
+
+		r, err := NewReader(bytes.NewReader(file), ReaderOptions{SkipUnsupported: true})
+		require.NoError(t, err)
+		next(t, r)
+		rec := next(t, r)
+		require.Equal(t, KindUnsupported, rec.Kind)
+		require.Equal(t, want, *rec.Unsupported)
+		require.Equal(t, "b", string(next(t, r).Value), u.typ)
 	}
-	_, err := load(bytes.NewReader(fileOf(keyOf(19, ""))))
-	require.EqualError(t, err, `persist: at byte 12: key "k": unsupported type: stream`)
+	err := checkFile(bytes.NewReader(fileOf(keyOf(6, moduleID))), ReaderOptions{SkipUnsupported: true})
+	require.EqualError(t, err, `persist: at byte 21: key "k": unsupported type: pre-release module type vectorset`)
+
+	slotImport := sealed("VALKEY080\xf3\x03job\x01\x01\x02\xff")
+	require.ErrorContains(t, checkFile(bytes.NewReader(slotImport), ReaderOptions{}), "slot import")
+	require.NoError(t, checkFile(bytes.NewReader(slotImport), ReaderOptions{SkipUnsupported: true}))
 }
 
 func TestReadingDoesNotAllocateForEachKey(t *testing.T) {
 	var records string
+	keys := 0
 	for _, v := range values {
-		if v.code != codeSetIntset {
-			records += keyOf(v.code, v.value)
+		if v.code != codeSetIntset && formats[v.code].typ != Stream {
+			records, keys = records+keyOf(v.code, v.value), keys+1
 		}
 	}
 	r := open(t, fileOf(strings.Repeat(records, 20)))
 	elements := 0
 	require.Zero(t, testing.AllocsPerRun(10, func() {
-		for range len(values) - 1 {
+		for range keys {
 			rec, err := r.Next()
 			if err != nil {
 				t.Fatal(err)

@@ -6,7 +6,8 @@ type Kind uint8
 
 // The kinds of records, each with the fields that it sets besides Kind and DB.
 const (
-	// KindKey is a key: Key, Meta, Type, Encoding, and Value for a string.
+	// KindKey is a key: Key, Meta, Type, Encoding, and Value for a string,
+	// FieldTTLs for a hash, or Stream and Count for a stream.
 	KindKey Kind = iota + 1
 	// KindEmptyKey is a collection with no elements: Key, Meta, Type, Encoding.
 	// Such a key does not exist in Redis, but faults in old versions saved some.
@@ -19,6 +20,11 @@ const (
 	KindResize
 	// KindSlot announces the size of a cluster slot: Slot, Count, Expiring.
 	KindSlot
+	// KindLibrary is a library of functions: Value, which is its source.
+	KindLibrary
+	// KindUnsupported is data that [ReaderOptions.SkipUnsupported] has passed over:
+	// Unsupported, and Key and Meta if a key holds it.
+	KindUnsupported
 )
 
 // Meta is what a file keeps about a key besides its name and value.
@@ -35,7 +41,7 @@ type Meta struct {
 // are valid until the next call of [Reader.Next]; copy what you keep.
 //
 // A collection's contents are read on demand, and once, with [Record.Elements],
-// [Record.Ziplists] or [Record.Intset].
+// [Record.Ziplists] or [Record.Intset], and a stream's with [Record.Entries].
 type Record struct {
 	Kind     Kind
 	Type     Type
@@ -45,11 +51,15 @@ type Record struct {
 	Value    []byte
 	Meta     Meta
 
+	FieldTTLs   bool              // the hash is in a format whose fields can have deadlines
+	Stream      *StreamState      // the caller may keep it
+	Unsupported *UnsupportedError // likewise
+
 	Slot int
 	// Count is the number of keys that the file claims will follow, and Expiring
-	// how many of those have a deadline. For a Plain collection, Count is the
-	// number of elements. A damaged file can claim anything, so cap these
-	// numbers before allocating by them.
+	// how many of those have a deadline. For a Plain collection or a stream,
+	// Count is the number of elements or entries. A damaged file can claim
+	// anything, so cap these numbers before allocating by them.
 	Count, Expiring uint64
 
 	reader *Reader
@@ -61,4 +71,6 @@ type Element struct {
 	Member []byte  // a list's item, a set's or sorted set's member, or a hash's field
 	Value  []byte  // in a hash
 	Score  float64 // in a sorted set; never NaN
+
+	ExpireAt int64 // a field's deadline in Unix milliseconds, or 0 for none
 }

@@ -170,6 +170,9 @@ func (s *source) string() []byte {
 	}
 }
 
+// ownString reads a string that outlasts the next read.
+func (s *source) ownString() string { return string(s.string()) }
+
 func (s *source) compressedString() []byte {
 	packedLen := s.atMost(s.length(), MaxStringLen, "compressed length")
 	size := s.atMost(s.length(), min(MaxStringLen, lzf.MaxDecompressedLen(packedLen)), "expanded length")
@@ -183,4 +186,22 @@ func (s *source) compressedString() []byte {
 		return nil
 	}
 	return s.expanded
+}
+
+// times reads a count and yields that often, or until the source fails.
+func (s *source) times(yield func() bool) {
+	for n := s.length(); n > 0 && s.err == nil && yield(); {
+		n--
+	}
+}
+
+// accept reads text if that comes next. It waits for no byte after the first that differs.
+func (s *source) accept(text string) bool {
+	for i := range len(text) {
+		if s.pos+i == len(s.buf) && (s.in == nil || !s.fill(i+1)) || s.buf[s.pos+i] != text[i] {
+			return false
+		}
+	}
+	s.pos += len(text)
+	return true
 }

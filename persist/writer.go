@@ -11,13 +11,15 @@ var errClosed = errors.New("persist: the writer is closed")
 
 // WriterOptions configures encoding. The zero value has Redis's defaults.
 type WriterOptions struct {
+	// Target is the format. A [Batch] needs that of the [Writer] that it is for.
+	Target Target
 	// NoCompression stores long strings and nodes without trying LZF.
 	NoCompression bool
 	// NoChecksum ends a file with zeros, which tell a reader to check nothing.
 	NoChecksum bool
 }
 
-// Writer writes an RDB file of version 10. Records go in through its [Encoder],
+// Writer writes an RDB file. Records go in through its [Encoder],
 // or ready-made through [Writer.WriteBatch]. It does its own buffering, and is
 // for one goroutine at a time.
 type Writer struct {
@@ -26,8 +28,10 @@ type Writer struct {
 
 // NewWriter starts a file in w. The file is whole once [Writer.Close] returns nil.
 func NewWriter(w io.Writer, options WriterOptions) *Writer {
-	buf := append(make([]byte, 0, 2*bufferSize), header...)
-	return &Writer{Encoder{buf: buf, options: options, out: w}}
+	buf := append(make([]byte, 0, 2*bufferSize), options.Target.header()...)
+	file := &Writer{Encoder{buf: buf, options: options, out: w}}
+	file.checkTarget()
+	return file
 }
 
 // WriteBatch writes the records that [Batch.Bytes] returned. Keys in them
@@ -102,7 +106,7 @@ func NewBatch(options WriterOptions) *Batch {
 
 // Reset forgets the batch's records and error. Later records are appended to dst.
 func (b *Batch) Reset(dst []byte) {
-	b.Encoder = Encoder{buf: dst, options: b.options, packed: b.packed}
+	b.Encoder = Encoder{buf: dst, options: b.options, packed: b.packed, node: b.node}
 }
 
 // Len returns the size of the batch so far.
