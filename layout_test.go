@@ -28,7 +28,7 @@ var rows = []string{
 	"internal/hash internal/set internal/str internal/keyed",
 	"zset quicklist stream persist layout",
 	"sds intset lzf ziplist dict skiplist expire evict bloom hyperloglog slot resp",
-	"internal/alloc internal/clock internal/glob internal/goroutine internal/heaptest internal/lock internal/number internal/prefetch internal/thin internal/view",
+	"internal/alloc internal/bitmap internal/clock internal/geohash internal/glob internal/goroutine internal/heaptest internal/lock internal/number internal/payload internal/prefetch internal/thin internal/view",
 }
 
 func rowOf(t *testing.T, importPath string) int {

@@ -75,6 +75,8 @@ type Limits struct {
 	ZSetEntries int // members in a ziplist: 128
 	ZSetValue   int // bytes in a member: 64
 
+	HyperLogLogBytes int // bytes in a sparse HyperLogLog: 3,000
+
 	// ListFill bounds a list's nodes: a number of elements, or -1 to -5 for 4, 8
 	// (the default), 16, 32 or 64 KiB. As in Redis, less than -5 counts as -5.
 	ListFill int
@@ -93,6 +95,7 @@ func (l Limits) resolve() keyspace.Limits {
 	set(&r.Set.Value, l.SetValue)
 	set(&r.ZSet.MaxEntries, l.ZSetEntries)
 	set(&r.ZSet.MaxValue, l.ZSetValue)
+	set(&r.HyperLogLog.SparseBytes, l.HyperLogLogBytes)
 	set(&r.List.CompressDepth, l.ListCompressDepth)
 	r.List.Fill = cmp.Or(l.ListFill, r.List.Fill)
 	return r

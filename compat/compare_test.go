@@ -12,11 +12,11 @@ import (
 	"github.com/redkit/redkit/resp"
 )
 
-// canonical hides the two known differences in the text of a score. Redis writes
+// canonical hides the two known differences in the text of a score or a coordinate. Redis writes
 // -0 in one encoding and 0 in the other, and for a few numbers it settles for
 // other digits than the fewest, which identify the same number.
 func canonical(c history.Command, v resp.Value) resp.Value {
-	if !strings.HasPrefix(strings.TrimPrefix(strings.ToUpper(c.Args[0]), "B"), "Z") {
+	if name := strings.ToUpper(c.Args[0]); !strings.HasPrefix(strings.TrimPrefix(name, "B"), "Z") && !strings.HasPrefix(name, "GEO") {
 		return v
 	}
 	for i, e := range v.Elems {

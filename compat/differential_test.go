@@ -61,6 +61,7 @@ func configure(redis *realserver.Client, l keyspace.Limits) {
 		"set-max-listpack-entries":  l.Set.Entries,
 		"set-max-listpack-value":    l.Set.Value,
 		"zset-max-listpack-entries": l.ZSet.MaxEntries,
+		"hll-sparse-max-bytes":      l.HyperLogLog.SparseBytes,
 		"zset-max-listpack-value":   l.ZSet.MaxValue,
 	} {
 		redis.Must("CONFIG", "SET", name, strconv.Itoa(value))

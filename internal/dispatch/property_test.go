@@ -65,7 +65,7 @@ func (tr *trial) step(c history.Command) (resp.Value, error) {
 	}
 	log := tr.TakeLog()
 	spec, unknown := tr.Table().Resolve(c.Args)
-	if unknown != nil || reply.Kind == resp.Error || !spec.Flags.Has(dispatch.Write) {
+	if unknown != nil || reply.Kind == resp.Error || !spec.Flags.Has(dispatch.Write) && spec.Name != "pfcount" { // which logs its cache
 		if expired := tr.Store.Stats().Expired - before.Expired; int64(len(log)) != expired {
 			return reply, fmt.Errorf("%.200v replies %.200v and meets %d dead keys, but logs %v", c, reply, expired, log)
 		}

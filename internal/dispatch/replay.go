@@ -13,13 +13,19 @@ import (
 )
 
 // Replayer applies the commands that redkit, Redis or Valkey has logged.
-type Replayer struct{ session *Session }
+type Replayer struct {
+	session *Session
+	skipper
+}
 
 // loggedTable adds the forms that later servers log. A logged command
 // has succeeded, so their handlers need not test its conditions again.
 var loggedTable = sync.OnceValue(func() *Table {
 	return NewTable(
-		Spec{Name: "set", Arity: -3, Flags: Write, Run: loggedSet},
+		Spec{Name: "set", Arity: -3, Flags: Write, Keys: FirstKey, Run: loggedSet},
+		Spec{Name: "restore-asking", Arity: -4, Flags: Write, Keys: FirstKey, Run: restore},
+		// It only tunes idempotent producers, which are refused where they are used.
+		Spec{Name: "xcfgset", Arity: -2, Flags: Write, Run: func(*Call) error { return nil }},
 		Spec{Name: "msetex", Arity: -4, Flags: Write, Run: loggedMSetEx},
 		Spec{Name: "hsetex", Arity: -6, Flags: Write, Run: loggedHSetEx},
 		Spec{Name: "hgetdel", Arity: -5, Flags: Write, Run: loggedHGetDel},
@@ -28,34 +34,17 @@ var loggedTable = sync.OnceValue(func() *Table {
 
 // NewReplayer returns a replayer that neither expires nor evicts.
 func NewReplayer(h keyspace.Handle) *Replayer {
-	return &Replayer{loggedTable().NewSession(h.Replaying())}
+	return &Replayer{session: loggedTable().NewSession(h.Replaying())}
 }
 
 // Apply runs a command in a database. Where the command needs a feature that is
 // missing, the error is a [*persist.UnsupportedError]. Where it could not have
 // succeeded when it was logged, the error wraps persist.ErrCorrupt.
 func (r *Replayer) Apply(database int, args []string) error {
-	s := r.session
-	if s.handle.Number() != database {
-		h, err := s.handle.Select(database)
-		if err != nil {
-			return fmt.Errorf("the log uses database %d: %w", database, keyspace.ErrNoDatabase)
-		}
-		s.SetHandle(h)
+	if err := r.use(database); err != nil {
+		return err
 	}
-	s.Out.Buf = s.Out.Buf[:0]
-	ctx := context.Background()
-	spec, err := s.table.Resolve(args)
-	switch {
-	case err != nil:
-		if feature := missingFeature(strings.ToLower(args[0])); feature != "" {
-			err = &persist.UnsupportedError{Type: feature, DB: database}
-		}
-	case spec.Flags.Has(Blocking):
-		err = s.Transact(ctx, spec.Name, keyspace.NoRollback, nil, func() error { return s.Run(ctx, spec, args) })
-	default:
-		err = s.Run(ctx, spec, args)
-	}
+	err := r.apply(args)
 	if err == nil {
 		return nil
 	}
@@ -70,26 +59,48 @@ func (r *Replayer) Apply(database int, args []string) error {
 
 const fieldTTLs = "hash with field TTLs"
 
-// missingFeature names what a command that is not in the table belongs to, or returns "".
-func missingFeature(name string) string {
-	for feature, names := range map[string]string{
-		"stream":           "xadd xdel xdelex xtrim xsetid xgroup xclaim xautoclaim xack xackdel xnack xreadgroup xcfgset xidmprecord",
-		fieldTTLs:          "hexpire hpexpire hexpireat hpexpireat hpersist hgetex",
-		"function library": "function",
-		"script":           "eval evalsha script",
-		"bitmap":           "setbit bitop bitfield",
-		"HyperLogLog":      "pfadd pfmerge pfcount pfdebug",
-		"geospatial index": "geoadd georadius georadiusbymember geosearchstore",
-		"array":            "arset armset arseek arinsert arring ardel ardelrange",
-	} {
-		if slices.Contains(strings.Fields(names), name) {
-			return feature
+func (r *Replayer) use(database int) error {
+	if s := r.session; s.handle.Number() != database {
+		h, err := s.handle.Select(database)
+		if err != nil {
+			return fmt.Errorf("the log uses database %d: %w", database, keyspace.ErrNoDatabase)
 		}
+		s.SetHandle(h)
 	}
-	if strings.Contains(name, ".") {
-		return "module command"
+	return nil
+}
+
+func (r *Replayer) apply(args []string) error {
+	spec, err := r.session.table.Resolve(args)
+	if feature, keys := unmodelled(args, err == nil); feature != "" {
+		return r.refuse(feature, argsAt(args, keys.appendTo(nil, len(args))))
 	}
-	return ""
+	switch {
+	case equalFold(args[0], "eval"), equalFold(args[0], "evalsha"), equalFold(args[0], "script"):
+		// Only servers before Redis 7 log a script's text. It may write any key, so it cannot be skipped.
+		return &persist.UnsupportedError{Type: "logged script"}
+	case equalFold(args[0], "trimslots"):
+		return &persist.UnsupportedError{Type: "slot migration"}
+	case err != nil:
+		return err
+	case r.mark != "":
+		err = r.runAmongStandIns(spec, args)
+	default:
+		err = r.run(spec, args)
+	}
+	if missing, ok := errors.AsType[*persist.UnsupportedError](err); ok { // in a payload
+		return r.refuse(missing.Type, argsAt(args, spec.KeyPositions(args)))
+	}
+	return err
+}
+
+func (r *Replayer) run(spec *Spec, args []string) error {
+	s, ctx := r.session, context.Background()
+	s.Out.Buf = s.Out.Buf[:0]
+	if spec.Flags.Has(Blocking) {
+		return s.Transact(ctx, spec.Name, keyspace.NoRollback, nil, func() error { return s.Run(ctx, spec, args) })
+	}
+	return s.Run(ctx, spec, args)
 }
 
 func (c *Call) isAny(i int, keywords ...string) bool {

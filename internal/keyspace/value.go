@@ -3,6 +3,7 @@ package keyspace
 import (
 	"errors"
 
+	"github.com/redkit/redkit/hyperloglog"
 	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/internal/str"
@@ -36,15 +37,20 @@ type Limits struct {
 	Hash hash.Limits
 	Set  set.Limits
 	ZSet zset.Limits
+
+	HyperLogLog hyperloglog.Limits
 }
 
 // DefaultLimits returns Redis's limits.
 func DefaultLimits() Limits {
-	return Limits{List: quicklist.Options{Fill: -2}, Hash: hash.DefaultLimits(), Set: set.DefaultLimits(), ZSet: zset.DefaultLimits()}
+	return Limits{
+		List: quicklist.Options{Fill: -2}, Hash: hash.DefaultLimits(), Set: set.DefaultLimits(), ZSet: zset.DefaultLimits(),
+		HyperLogLog: hyperloglog.DefaultLimits(),
+	}
 }
 
 func (l *Limits) validate() error {
-	if min(l.List.CompressDepth, l.Hash.Entries, l.Hash.Value, l.Set.IntsetEntries, l.Set.Entries, l.Set.Value, l.ZSet.MaxEntries, l.ZSet.MaxValue) < 0 {
+	if min(l.List.CompressDepth, l.Hash.Entries, l.Hash.Value, l.Set.IntsetEntries, l.Set.Entries, l.Set.Value, l.ZSet.MaxEntries, l.ZSet.MaxValue, l.HyperLogLog.SparseBytes) < 0 {
 		return errors.New("an encoding limit is negative")
 	}
 	return nil

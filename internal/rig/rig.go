@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/redkit/redkit/hyperloglog"
 	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/history"
@@ -36,6 +37,8 @@ func AllEncodings() []Encodings {
 			Hash: hash.Limits{Entries: 4, Value: 20},
 			Set:  set.Limits{IntsetEntries: 5, Entries: 4, Value: 20},
 			ZSet: zset.Limits{MaxEntries: 4, MaxValue: 20},
+
+			HyperLogLog: hyperloglog.Limits{SparseBytes: 60},
 		}},
 		{"none", keyspace.Limits{List: quicklist.Options{Fill: 1}}},
 	}

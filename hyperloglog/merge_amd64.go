@@ -1,0 +1,18 @@
+package hyperloglog
+
+import "golang.org/x/sys/cpu"
+
+func (r *ranks) mergeDense(dense []byte) {
+	done := 0
+	if cpu.X86.HasAVX2 {
+		// The assembly reads 4 bytes past each 24 that it uses, so it is sound only if it leaves out the last.
+		done = Registers - 32
+		mergeAVX2(r[:done], dense[:denseSize])
+	}
+	mergePortable(r[done:], dense[done*registerBits/8:])
+}
+
+// mergeAVX2 is mergePortable for 32 registers at a time.
+//
+//go:noescape
+func mergeAVX2(into, dense []byte)

@@ -1,0 +1,43 @@
+#include "textflag.h"
+
+// This order of bytes gives each three, which are four registers, 32 bits of their own.
+DATA spread<>+0(SB)/8, $0x8005040380020100
+DATA spread<>+8(SB)/8, $0x800b0a0980080706
+GLOBL spread<>(SB), RODATA|NOPTR, $16
+
+// func mergeAVX2(into, dense []byte)
+TEXT ·mergeAVX2(SB), NOSPLIT, $0-48
+	MOVQ           into_base+0(FP), DI
+	MOVQ           into_len+8(FP), CX
+	MOVQ           dense_base+24(FP), SI
+	VBROADCASTI128 spread<>(SB), Y4
+	MOVQ           $63, AX
+	VMOVQ          AX, X5
+	VPBROADCASTD   X5, Y5                // a mask for each of the four bytes
+	VPSLLD         $8, Y5, Y6
+	VPSLLD         $16, Y5, Y7
+	VPSLLD         $24, Y5, Y8
+
+loop:
+	VMOVDQU     (SI), X0
+	VINSERTI128 $1, 12(SI), Y0, Y0
+	VPSHUFB     Y4, Y0, Y0
+	VPSLLD      $2, Y0, Y1
+	VPSLLD      $4, Y0, Y2
+	VPSLLD      $6, Y0, Y3
+	VPAND       Y5, Y0, Y0
+	VPAND       Y6, Y1, Y1
+	VPAND       Y7, Y2, Y2
+	VPAND       Y8, Y3, Y3
+	VPOR        Y1, Y0, Y0
+	VPOR        Y3, Y2, Y2
+	VPOR        Y2, Y0, Y0
+	VPMAXUB     (DI), Y0, Y0
+	VMOVDQU     Y0, (DI)
+	ADDQ        $24, SI
+	ADDQ        $32, DI
+	SUBQ        $32, CX
+	JNZ         loop
+
+	VZEROUPPER
+	RET

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package hyperloglog
+
+func (r *ranks) mergeDense(dense []byte) { mergePortable(r[:], dense) }

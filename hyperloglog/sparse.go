@@ -1,0 +1,146 @@
+package hyperloglog
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+	"slices"
+)
+
+// The three kinds of run. Ranks and lengths are stored less one.
+const (
+	longZeroTag = 0x40 // 01llllll llllllll; with neither tag, 00llllll is a short run of zeros
+	valueTag    = 0x80 // 1rrrrrll
+
+	maxShortZeros = 64
+	maxValueRun   = 4
+	maxSparseRank = 32
+)
+
+// errOutgrown says that a change needs the dense encoding.
+var errOutgrown = errors.New("the sparse encoding is outgrown")
+
+// run is neighbouring registers of one rank.
+type run struct {
+	rank   uint8
+	length int
+	size   int // its bytes, which are 0 if it is cut short
+}
+
+func readRun(b []byte) run {
+	switch {
+	case len(b) == 0:
+		return run{}
+	case b[0] >= valueTag:
+		return run{b[0]>>2&(maxSparseRank-1) + 1, int(b[0]%maxValueRun) + 1, 1}
+	case b[0] < longZeroTag:
+		return run{0, int(b[0]) + 1, 1}
+	case len(b) == 1:
+		return run{}
+	}
+	return run{0, (int(b[0]-longZeroTag)<<8 | int(b[1])) + 1, 2}
+}
+
+// appendRun appends nothing for a length of 0.
+func appendRun(b []byte, rank uint8, length int) []byte {
+	switch {
+	case length == 0:
+		return b
+	case rank > 0:
+		return append(b, valueTag|(rank-1)<<2|byte(length-1))
+	case length <= maxShortZeros:
+		return append(b, byte(length-1))
+	}
+	return append(b, longZeroTag|byte((length-1)>>8), byte(length-1))
+}
+
+// eachRun visits the runs, each with its first register, as far as they are sound.
+func eachRun(sparse []byte, visit func(first int, r run)) error {
+	first := 0
+	for len(sparse) > 0 {
+		r := readRun(sparse)
+		if r.size == 0 || first+r.length > Registers {
+			return ErrCorrupt
+		}
+		visit(first, r)
+		first, sparse = first+r.length, sparse[r.size:]
+	}
+	if first != Registers {
+		return ErrCorrupt
+	}
+	return nil
+}
+
+// seek finds the run that holds a register: where it starts, where the run before
+// it does, and how many of its registers come first. With no such run, r.size is 0.
+func seek(sparse []byte, register int) (r run, at, previous, before int) {
+	at, previous, before = leap(sparse, register)
+	for r = readRun(sparse[at:]); r.size > 0 && r.length <= before; r = readRun(sparse[at:]) {
+		at, previous, before = at+r.size, at, before-r.length
+	}
+	return r, at, previous, before
+}
+
+// leap is most of seek's way, eight bytes at a time. Zeros and values alternate
+// too irregularly for the processor to predict a branch on each.
+func leap(sparse []byte, register int) (at, previous, left int) {
+	const each, pairs = 0x01010101_01010101, 0x00ff00ff_00ff00ff
+	for left = register; at+9 <= len(sparse); {
+		w := binary.LittleEndian.Uint64(sparse[at:])
+		values := w >> 7 & each
+		lengths := w&(each*(maxShortZeros-1)-values*(maxShortZeros-maxValueRun)) + each
+		// Only the bytes up to the first long run are known to be runs.
+		short := bits.TrailingZeros64(w>>6&each&^values) / 8
+		last, size, sum := 7, 8, 0
+		if short < 8 {
+			lengths &= 1<<(8*short) - 1
+			last, size, sum = short, short+2, readRun(sparse[at+short:]).length
+		}
+		sum += int((lengths&pairs + lengths>>8&pairs) * 0x00010001_00010001 >> 48)
+		if sum > left {
+			break
+		}
+		at, previous, left = at+size, at+last, left-sum
+	}
+	return at, previous, left
+}
+
+// raiseSparse splits the register's run into as many as three.
+func (s *Sketch) raiseSparse(register int, rank uint8, limits Limits) (changed bool, err error) {
+	if rank > maxSparseRank {
+		return false, errOutgrown
+	}
+	data := s.Bytes()
+	r, at, previous, before := seek(data[headerSize:], register)
+	switch {
+	case r.size == 0:
+		return false, ErrCorrupt
+	case r.rank >= rank:
+		return false, nil
+	}
+	runs := appendRun(make([]byte, 0, 5), r.rank, before)
+	runs = appendRun(runs, rank, 1)
+	runs = appendRun(runs, r.rank, r.length-before-1)
+	if growth := len(runs) - r.size; growth > 0 && len(data)+growth > limits.SparseBytes {
+		return false, errOutgrown
+	}
+	data = slices.Replace(data, headerSize+at, headerSize+at+r.size, runs...)
+	s.data = joinRuns(data, headerSize+previous)
+	return true, nil
+}
+
+// joinRuns makes one run of two that have the same rank. It takes the
+// five steps that Redis does, which is why the bytes come out the same.
+func joinRuns(data []byte, at int) []byte {
+	for range 5 {
+		r := readRun(data[at:])
+		next := readRun(data[at+r.size:])
+		if r.rank > 0 && r.rank == next.rank && r.length+next.length <= maxValueRun {
+			data[at] += byte(next.length)
+			data = slices.Delete(data, at+1, at+2)
+		} else {
+			at += r.size
+		}
+	}
+	return data
+}

@@ -1,0 +1,50 @@
+package hyperloglog
+
+// Union is several sketches taken together: the highest rank of each register.
+// The zero value is empty. It takes 16 KiB, and can live on the stack.
+type Union struct {
+	ranks ranks
+	dense bool // one of the sketches is
+}
+
+// Add includes a sketch. After an error the union is of no use. O(Registers).
+func (u *Union) Add(s *Sketch) error {
+	if s.Dense() {
+		u.dense = true
+		u.ranks.mergeDense(s.body())
+		return nil
+	}
+	return eachRun(s.body(), func(first int, r run) {
+		if r.rank > 0 {
+			for i := first; i < first+r.length; i++ {
+				u.ranks[i] = max(u.ranks[i], r.rank)
+			}
+		}
+	})
+}
+
+// Count estimates how many distinct elements the sketches have been given between them. O(Registers).
+func (u *Union) Count() int64 {
+	h := u.ranks.histogram()
+	return h.estimate()
+}
+
+// Merge makes s count the elements of a union too. It stays sparse if all the
+// sketches are, and the limits allow. O(Registers), plus an [Sketch.Add] for each register that a sparse one gains.
+func (s *Sketch) Merge(u *Union, limits Limits) error {
+	all := *u
+	if err := all.Add(s); err != nil {
+		return err
+	}
+	for register := 0; register < Registers && !all.dense; register++ {
+		if rank := all.ranks[register]; rank > 0 {
+			_, err := s.raiseSparse(register, rank, limits)
+			all.dense = err != nil // it is outgrown, as damage would have shown above
+		}
+	}
+	if all.dense {
+		s.setDense(&all.ranks)
+	}
+	s.Invalidate()
+	return nil
+}

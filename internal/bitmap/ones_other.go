@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package bitmap
+
+func ones(b []byte) int64 { return onesPortable(b) }
