@@ -12,7 +12,7 @@ func (s *Store) Check() error {
 		if !s.snapshotting.Load() && s.retained.Load() != 0 {
 			return fmt.Errorf("%d bytes count as retained, with no snapshot", s.retained.Load())
 		}
-		var total tally
+		total := weighLibraries(s.libraries)
 		for _, db := range *s.databases.Load() {
 			for i := range db.shards {
 				if err := s.checkShard(&db.shards[i], i); err != nil {

@@ -42,6 +42,7 @@ type Store struct {
 	noting       atomic.Bool // the listener wants changes to keys
 	notingNew    atomic.Bool
 	evictorShare atomic.Int64 // see evictorBytes
+	engine       atomic.Pointer[Engine]
 	seed         maphash.Seed
 	clock        clock.Clock
 	_            pad

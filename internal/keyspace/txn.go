@@ -34,6 +34,9 @@ type txn struct {
 	rollingBack bool
 	undo        []undo
 	unscheduled []unscheduled
+
+	oldLibraries *[]Library // what a rollback restores, if they have changed
+	aborted      error      // see [Op.Abort]
 }
 
 // unscheduled is a key whose index learns, at the commit or after the rollback, of the deadline that it then has.
@@ -268,7 +271,8 @@ type Mode uint8
 const (
 	ReadOnly   Mode = iota
 	Rollback        // an error or a panic undoes everything
-	NoRollback      // whatever was done stays, as in MULTI and in scripts
+	NoRollback      // whatever was done stays, as in MULTI
+	Abortable       // Rollback for scripts, which may only read, and so begin even while writes are refused
 )
 
 // In returns the handle that joins tx.
@@ -312,7 +316,7 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 		return &Error{Command: name, Err: err}
 	}
 	s.owner.Store(goroutine.ID())
-	t.undoing, tx.txn = mode == Rollback, t
+	t.undoing, t.aborted, tx.txn = mode == Rollback || mode == Abortable, nil, t
 
 	failed := true // stays so on a panic or a Goexit
 	defer func() {
@@ -330,7 +334,9 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 	if watch != nil && !watch.intact(t) {
 		return &Error{Command: name, Err: ErrConflict}
 	}
-	err = fn()
+	if err = fn(); err == nil {
+		err = t.aborted
+	}
 	failed = err != nil
 	return err
 }

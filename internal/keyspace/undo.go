@@ -35,7 +35,7 @@ func (u *undo) subject() *entry {
 
 // keep makes the transaction's changes final, and does the upkeep that it put off.
 func (t *txn) keep() {
-	t.undoing = false
+	t.undoing, t.oldLibraries = false, nil
 	t.schedule()
 	op := t.newOp(nil)
 	for i := range t.undo {
@@ -82,6 +82,10 @@ func (t *txn) rollBack() {
 		default:
 			op.setDeadline(u.deadline)
 		}
+	}
+	if t.oldLibraries != nil {
+		op.SetLibraries(*t.oldLibraries)
+		t.oldLibraries = nil
 	}
 	t.rollingBack = false
 	t.schedule()
