@@ -29,4 +29,7 @@ var (
 	ErrTxDone        = command.ErrTxDone        // a Tx was used after its callback returned
 	ErrInTransaction = command.ErrInTransaction // the DB was used inside a transaction's callback
 	ErrConflict      = keyspace.ErrConflict     // a watched key has changed
+
+	ErrReadOnly   = keyspace.ErrReadOnly   // the store follows a primary: see package replication
+	ErrNoReplicas = keyspace.ErrNoReplicas // a server's min-replicas-to-write is not met
 )

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/keyspace"
 )
 
 // ReplyError is the whole text of an error reply, its code included.
@@ -25,6 +26,12 @@ const (
 	ErrNotPositive ReplyError = "ERR value is out of range, must be positive"
 	ErrOutOfRange  ReplyError = "ERR value is out of range"
 	ErrNumKeys     ReplyError = "ERR numkeys should be greater than 0"
+)
+
+// The replies to a write that replication bars.
+const (
+	ErrReadOnly   ReplyError = "READONLY You can't write against a read only replica."
+	ErrNoReplicas ReplyError = "NOREPLICAS Not enough good replicas to write."
 )
 
 // ErrorText gives the reply for a typed command's error.
@@ -49,6 +56,8 @@ var errorTexts = []ErrorText{
 	{command.ErrNaN, "ERR increment would produce NaN or Infinity"},
 	{command.ErrOutOfRange, "ERR index out of range"},
 	{command.ErrOptions, ErrSyntax},
+	{keyspace.ErrReadOnly, ErrReadOnly},
+	{keyspace.ErrNoReplicas, ErrNoReplicas},
 }
 
 // registerErrors adds texts for a family's own errors. Call it from an init function.

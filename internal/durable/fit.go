@@ -21,6 +21,9 @@ const (
 // fit brings contents that have been replayed within the caps.
 func (d *Directory) fit(ctx context.Context) error {
 	store := d.h.Store()
+	if store.Following() { // its primary says what goes
+		return nil
+	}
 	var caps keyspace.Settings
 	err := wide(d.h.Replaying(), "Open", func(op *keyspace.Op) error {
 		if caps = op.Settings(); store.Stats().Expiring > 0 {

@@ -33,6 +33,7 @@ func (p *paced) Write(b []byte) (int, error) {
 //
 // A base keeps dead keys. Their removal is logged when it happens, and if the clock
 // steps back before then, commands that need them are logged instead.
+// A replica keeps them too, as its primary may not find them dead.
 func (d *Directory) writeSnapshot(ctx context.Context, store *keyspace.Store, base bool, atInstant func(*keyspace.Op) error) (temp string, size int64, err error) {
 	dir, aux := d.dir, besideAux
 	if base {
@@ -41,15 +42,40 @@ func (d *Directory) writeSnapshot(ctx context.Context, store *keyspace.Store, ba
 		aux = aloneAux
 	}
 	var w paced
+	var missed error
+	options := SaveOptions{Writer: d.config.Writer, AtInstant: atInstant, Aux: map[string]string{aux: "1"}, KeepDead: base || d.h.Store().Following()}
+	options.MissedTarget = func(err error) { missed = err }
 	temp, err = disk.WriteTemp(d.fs, dir, func(f disk.File) error {
 		w.file = f
-		return Save(ctx, store, &w, SaveOptions{Writer: d.config.Writer, AtInstant: atInstant, Aux: map[string]string{aux: "1"}, KeepDead: base})
+		return Save(ctx, store, &w, options)
 	})
+	if err == nil {
+		d.noteTarget(missed)
+	}
 	return temp, w.size, err
 }
 
-// Save replaces the directory's snapshot.
-func (d *Directory) Save(ctx context.Context) error {
+func (d *Directory) noteTarget(missed error) {
+	if missed != nil {
+		d.config.Logger.Error("redkit: the data is saved, but not in the chosen format", "error", missed)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.status.TargetErr = missed
+}
+
+// onTarget turns the success of a job that had to use another format into an error. It has lost nothing.
+func (d *Directory) onTarget(name string, err error) error {
+	if err != nil {
+		return err
+	}
+	return failure(name, d.Status().TargetErr)
+}
+
+// Save replaces the directory's snapshot. It has done so even if the error is [persist.ErrTarget].
+func (d *Directory) Save(ctx context.Context) error { return d.onTarget("Save", d.saveInTurn(ctx)) }
+
+func (d *Directory) saveInTurn(ctx context.Context) error {
 	return d.inTurn(ctx, "Save", func(ctx context.Context) error {
 		err := d.track(ctx, &d.status.Save, d.save)
 		if err == nil || ctx.Err() == nil {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+
+	"github.com/redkit/redkit/resp"
 )
 
 // Journal receives every write as commands that give the same result whenever they are replayed.
@@ -25,6 +27,7 @@ type Journal interface {
 func (op *Op) SetJournal(j Journal) {
 	op.txn.holdAll()
 	op.store.journal = j
+	op.store.sharedJournal.Store(&j)
 }
 
 // Class is a family of changes, named by its letter in Redis's notify-keyspace-events.
@@ -82,6 +85,8 @@ func (op *Op) Post(class Class, channel, payload string) {
 type Effects struct {
 	args     []byte // RESP bulk strings
 	commands []loggedCommand
+	relayed  []byte // whole commands, for replicas only
+	relays   int
 	changes  []Change
 	broken   []*atomic.Bool // the flags of the watches that the changes break
 }
@@ -113,6 +118,33 @@ func (e *Effects) Commands() iter.Seq[Command] {
 	}
 }
 
+// Encode appends the commands as a log or a replica takes them: several as a transaction, and with
+// a SELECT wherever the database differs from *selected, which it updates. Relayed commands are for replicas.
+func (e *Effects) Encode(dst []byte, selected *int, withRelayed bool) []byte {
+	w, count := resp.Writer{Buf: dst}, e.Len()
+	if withRelayed {
+		count += e.relays
+	}
+	if count > 1 {
+		w.Buf = resp.AppendCommand(w.Buf, "MULTI")
+	}
+	for c := range e.Commands() {
+		if c.Database != *selected {
+			*selected = c.Database
+			w.Buf = resp.AppendCommand(w.Buf, "select", strconv.Itoa(c.Database)) // the lower case tells our logs from Redis's
+		}
+		w.Array(c.Args)
+		w.Buf = append(w.Buf, c.RESP...)
+	}
+	if withRelayed {
+		w.Buf = append(w.Buf, e.relayed...)
+	}
+	if count > 1 {
+		w.Buf = resp.AppendCommand(w.Buf, "EXEC")
+	}
+	return w.Buf
+}
+
 // maxKept is the most elements that a buffer keeps for reuse.
 const maxKept = 1024
 
@@ -124,10 +156,11 @@ func emptied[T any](buffer []T) []T {
 	return buffer[:0]
 }
 
-func (e *Effects) isEmpty() bool { return len(e.commands)+len(e.changes)+len(e.broken) == 0 }
+func (e *Effects) isEmpty() bool { return len(e.commands)+e.relays+len(e.changes)+len(e.broken) == 0 }
 
 func (e *Effects) reset() {
 	e.args, e.commands = emptied(e.args), emptied(e.commands)
+	e.relayed, e.relays = emptied(e.relayed), 0
 	e.changes, e.broken = emptied(e.changes), emptied(e.broken)
 }
 
@@ -146,8 +179,8 @@ func (op *Op) effectsBuffer() *Effects {
 	return op.effects
 }
 
-// Logging reports whether there is a journal, so that formatting for it can be skipped.
-func (op *Op) Logging() bool { return op.store.journal != nil }
+// Logging reports whether there is a journal or a feed, so that formatting for them can be skipped.
+func (op *Op) Logging() bool { return op.store.journal != nil || op.store.feeding }
 
 // Log records a command that has the op's effect on any copy of the store: no
 // random choice, no relative time. It copies args.
@@ -302,13 +335,16 @@ func (s *Store) latest() receipt {
 	return receipt{s.journal, s.journal.Latest()}
 }
 
-// publish hands effects to the journal, the watches and the listener, and empties them.
+// publish hands effects to the journal, the feed, the watches and the listener, and empties them.
 func (s *Store) publish(e *Effects) (r receipt) {
 	if e == nil {
 		return r
 	}
 	if len(e.commands) > 0 && s.journal != nil {
 		r = receipt{s.journal, s.journal.Append(e)}
+	}
+	if s.feeding && len(e.commands)+e.relays > 0 {
+		(*s.feed.Load()).Append(e)
 	}
 	for _, flag := range e.broken {
 		flag.Store(true)

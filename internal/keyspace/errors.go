@@ -17,6 +17,8 @@ var (
 	ErrTxDone          = errors.New("the transaction has ended")
 	ErrConflict        = errors.New("a watched key has changed")
 	ErrSnapshotStalled = errors.New("the snapshot's writer is too slow for the changes made meanwhile")
+	ErrReadOnly        = errors.New("the store is a replica, and only its primary can change it")
+	ErrNoReplicas      = errors.New("too few replicas are in step (min-replicas-to-write)")
 	ErrDuplicateKey    = errors.New("the key occurs twice")
 )
 

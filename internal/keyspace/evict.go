@@ -245,7 +245,7 @@ func (s *Store) makeRoom(c *settings, home int, spare spared) (r receipt) {
 			busy |= 1 << stripe
 			continue
 		}
-		if c = s.settings; s.closed {
+		if c = s.settings; s.closed || s.Following() {
 			st.mu.Unlock()
 			break
 		}

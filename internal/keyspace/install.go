@@ -144,8 +144,12 @@ func (op *Op) remove() {
 	op.store.recountPartition(stripeOf(op.hash))
 }
 
-// expire removes the dead entry at the op's key.
+// expire removes the dead entry at the op's key or, in a store that follows, loses sight of it.
 func (op *Op) expire() {
+	if op.Hides() {
+		op.entry = nil
+		return
+	}
 	op.remove()
 	op.expired++
 	op.Log("DEL", op.key)

@@ -119,7 +119,7 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 	op.hash = s.hash(key)
 	st := op.stripe()
 	st.mu.Lock()
-	if err := s.refusal(write); err != nil {
+	if err := s.refusal(write, h.replay); err != nil {
 		st.mu.Unlock()
 		return op.fail(err)
 	}

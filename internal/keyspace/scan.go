@@ -12,7 +12,7 @@ func (op *Op) Len() int {
 	op.txn.holdAll()
 	n := 0
 	for i := range op.db.shards {
-		if op.undoing() { // a rollback could not undo what a sweep does to the index
+		if op.undoing() || op.Hides() { // a rollback could not undo what a sweep does to the index
 			n -= op.deadIn(&op.db.shards[i])
 		} else if !op.replay {
 			op.sweepShard(op.db, i, math.MaxInt)
@@ -98,7 +98,8 @@ func (op *Op) Scan(cursor uint64, count int, visit func(Record)) uint64 {
 // RandomKey returns a copy of a live key, each with the same probability. The op is wide.
 func (op *Op) RandomKey() (key string, ok bool) {
 	op.txn.holdAll()
-	for {
+	const patience = 64 // hidden keys stay, and may be all there are
+	for tries := 0; tries < patience || !op.Hides(); tries++ {
 		var upTo [stripes]int // the keys in each stripe and those before it
 		n := 0
 		for i := range upTo {
@@ -114,4 +115,11 @@ func (op *Op) RandomKey() (key string, ok bool) {
 			return strings.Clone(e.key()), true
 		}
 	}
+	seen := 0
+	for r := range op.All() {
+		if seen++; op.Rand().IntN(seen) == 0 {
+			key = r.Key
+		}
+	}
+	return strings.Clone(key), seen > 0
 }

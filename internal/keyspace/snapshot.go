@@ -62,6 +62,11 @@ func (s *Store) Snapshot(ctx context.Context, atInstant func(*Op) error) (*Snaps
 	if err := s.snapshots.LockContext(ctx); err != nil {
 		return nil, &Error{Command: name, Err: err}
 	}
+	if err := s.applying.LockContext(ctx); err != nil {
+		s.snapshots.Unlock()
+		return nil, &Error{Command: name, Err: err}
+	}
+	defer s.applying.Unlock()
 	snap := &Snapshot{store: s, ended: make(chan struct{}), batches: map[*Batch]bool{}}
 	snap.mu.Init()
 	err := s.exclusively(ctx, name, func(op *Op) error {

@@ -37,6 +37,7 @@ type Stage struct {
 	mu        sync.Mutex // guards the rest while keys are added
 	databases map[int]*stagedDatabase
 	tally     tally
+	libraries []Library
 }
 
 type stagedDatabase struct {
@@ -101,6 +102,13 @@ func (g *Stage) Add(database int, records []Record) error {
 		}
 	}
 	return nil
+}
+
+// SetLibraries stages the store's libraries, and keeps the slice.
+func (g *Stage) SetLibraries(libraries []Library) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.libraries = libraries
 }
 
 func loadError(key string, err error) error {
@@ -214,16 +222,16 @@ func (h *Handle) Install(ctx context.Context, g *Stage) (err error) {
 	return op.Install(g)
 }
 
-// Install replaces the contents of every database with those of a built stage, and
+// Install replaces the contents of every database, and the libraries, with those of a built stage, and
 // uses the stage up. Keys over a cap are evicted when the op's transaction ends.
-// The op is wide. It logs nothing.
+// The op is wide. It logs nothing, and tells the feed so.
 func (op *Op) Install(g *Stage) error {
 	if !g.built {
 		panic("keyspace: Install needs a stage that is built and not used up")
 	}
 	g.built = false
 	s := op.store
-	var total tally
+	total := weighLibraries(g.libraries)
 	for _, db := range g.databases {
 		if g.settings != s.settings {
 			s.reclass(db.Database, g.evictor, op.now)
@@ -236,10 +244,14 @@ func (op *Op) Install(g *Stage) error {
 		return ErrOutOfMemory
 	}
 	op.FlushAll()
+	op.SetLibraries(g.libraries)
 	for number, staged := range g.databases {
 		db, _ := s.database(number) // the stage has checked the number
 		op.replace(db, staged.Database)
 	}
 	g.databases = nil
+	if feed := s.feed.Load(); feed != nil {
+		(*feed).Replaced()
+	}
 	return nil
 }

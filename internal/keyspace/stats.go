@@ -1,5 +1,7 @@
 package keyspace
 
+import "time"
+
 // Stats counts over all databases. Its fields are read one by one, not at one instant.
 type Stats struct {
 	Keys     int   // including dead keys that are yet to be swept
@@ -10,6 +12,10 @@ type Stats struct {
 	Misses  int64 // and those that did not
 	Expired int64 // keys removed because their time was up
 	Evicted int64 // keys removed to stay within a cap
+
+	// Lag is how old a replica's data may be: the time since it had last applied all that its
+	// primary had sent, or since it began to follow. It is zero in any other store.
+	Lag time.Duration
 }
 
 // HitRatio returns the share of lookups that were hits, or 0 if there were none.
@@ -41,6 +47,9 @@ func (s *Store) Stats() Stats {
 		stats.Evicted += st.evicted.Load()
 	}
 	stats.Hits, stats.Misses = s.lookups.Sum(hits), s.lookups.Sum(misses)
+	if feed := s.feed.Load(); feed != nil {
+		stats.Lag = (*feed).Lag()
+	}
 	return stats
 }
 

@@ -33,19 +33,24 @@ type Store struct {
 	stripes [stripes]stripe
 	lookups goroutine.Counters
 
-	// These change rarely. The first four change only while every lock is held.
-	settings     *settings
-	journal      Journal
-	closed       bool
-	evictor      atomic.Pointer[evict.Evictor[keyID]]
-	listener     atomic.Pointer[func([]Change)]
-	noting       atomic.Bool // the listener wants changes to keys
-	notingNew    atomic.Bool
-	evictorShare atomic.Int64 // see evictorBytes
-	engine       atomic.Pointer[Engine]
-	seed         maphash.Seed
-	clock        clock.Clock
-	_            pad
+	// These change rarely. The first five change only while every lock is held.
+	settings      *settings
+	journal       Journal
+	closed        bool
+	feeding       bool // there is a feed, and the store does not follow
+	evictor       atomic.Pointer[evict.Evictor[keyID]]
+	listener      atomic.Pointer[func([]Change)]
+	noting        atomic.Bool // the listener wants changes to keys
+	notingNew     atomic.Bool
+	evictorShare  atomic.Int64 // see evictorBytes
+	engine        atomic.Pointer[Engine]
+	feed          atomic.Pointer[Feed]
+	following     atomic.Bool
+	lacksReplicas atomic.Bool
+	sharedJournal atomic.Pointer[Journal] // the journal, for those who hold no lock
+	seed          maphash.Seed
+	clock         clock.Clock
+	_             pad
 
 	// owner is the goroutine that runs a transaction's callback, or 0.
 	owner atomic.Uintptr
@@ -71,6 +76,7 @@ type Store struct {
 	waiting      waitList
 	sweeper      sweeper
 	snapshots    lock.Mutex // one snapshot runs at a time
+	applying     lock.Mutex // see Apply; taken after snapshots, and before wide
 	snapshotting atomic.Bool
 	retained     atomic.Int64  // bytes that only the snapshot keeps alive
 	done         chan struct{} // closed by Close
@@ -122,6 +128,7 @@ func New(config Config, settings Settings) (*Store, error) {
 	s.clock.Source = config.Clock
 	s.wide.Init()
 	s.snapshots.Init()
+	s.applying.Init()
 	for i := range s.stripes {
 		s.stripes[i].mu.Init()
 	}
@@ -155,9 +162,15 @@ func (s *Store) reentered() bool {
 }
 
 // refusal returns why no op may start. The caller holds a stripe or the wide mutex.
-func (s *Store) refusal(write bool) error {
+// Admitted means that the store's role is no obstacle: the op is replaying, or its transaction has written.
+func (s *Store) refusal(write, admitted bool) error {
 	if s.closed {
 		return ErrClosed
+	}
+	if write && !admitted {
+		if err := s.RoleRefusal(); err != nil {
+			return err
+		}
 	}
 	if write && s.journal != nil {
 		return s.journal.Err()

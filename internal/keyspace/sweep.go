@@ -117,7 +117,7 @@ func (s *Store) sweepDue() (sleep time.Duration, ok bool) {
 	next := expire.None
 	for again := true; again; runtime.Gosched() {
 		again, next = false, expire.None
-		for i := range s.stripes {
+		for i := 0; i < stripes && !s.Following(); i++ {
 			at := s.stripes[i].sweepAt.Load()
 			if at != expire.None && at <= s.horizon(s.clock.Now()) && s.step(i, func(op *Op) { op.sweepStripe(i) }) {
 				again = true
@@ -140,6 +140,9 @@ func (s *Store) sweepDue() (sleep time.Duration, ok bool) {
 }
 
 func (op *Op) sweepStripe(stripe int) {
+	if op.Hides() {
+		return
+	}
 	next := expire.None
 	for _, db := range *op.store.databases.Load() {
 		op.sweepShard(db, stripe, rangesPerStep)

@@ -53,7 +53,7 @@ func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
 	if err := s.wide.LockContext(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.refusal(write); err != nil {
+	if err := s.refusal(write, replay); err != nil {
 		s.wide.Unlock()
 		return nil, err
 	}
@@ -234,7 +234,7 @@ func (op *Op) join(tx *Tx) error {
 	tx.mu.Lock()
 	err := ErrTxDone
 	if tx.txn != nil {
-		err = op.store.refusal(op.write)
+		err = op.store.refusal(op.write, op.replay || tx.txn.writes)
 	}
 	if err != nil {
 		tx.mu.Unlock()

@@ -141,6 +141,7 @@ func (b *Broker) Publish(h *keyspace.Handle, kind Kind, channel, payload string)
 		if err = h.Usable(name); err != nil {
 			return 0, err
 		}
+		h.Store().Relay(name, channel, payload)
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		defer b.flush()
@@ -152,6 +153,7 @@ func (b *Broker) Publish(h *keyspace.Handle, kind Kind, channel, payload string)
 	}
 	defer op.Close(&err)
 	op.Post(class, channel, payload)
+	op.Relay(name, channel, payload)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.audience(kind, channel, func(Kind, string, map[*Subscription]struct{}) {}), nil

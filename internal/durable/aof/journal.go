@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/redkit/redkit/internal/durable/disk"
 	"github.com/redkit/redkit/internal/keyspace"
-	"github.com/redkit/redkit/resp"
 )
 
 // Fsync says when a journal's file is synced.
@@ -151,23 +149,7 @@ func (j *Journal) Append(e *keyspace.Effects) (ticket uint64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.open()
-	w := resp.Writer{Buf: j.batch}
-	several := e.Len() > 1
-	if several {
-		w.Buf = resp.AppendCommand(w.Buf, "MULTI")
-	}
-	for c := range e.Commands() {
-		if c.Database != j.database {
-			j.database = c.Database
-			w.Buf = resp.AppendCommand(w.Buf, "select", strconv.Itoa(c.Database)) // see resumedByRedis
-		}
-		w.Array(c.Args)
-		w.Buf = append(w.Buf, c.RESP...)
-	}
-	if several {
-		w.Buf = resp.AppendCommand(w.Buf, "EXEC")
-	}
-	if j.batch = w.Buf; len(j.batch) >= fullBuffer && !j.leading {
+	if j.batch = e.Encode(j.batch, &j.database, false); len(j.batch) >= fullBuffer && !j.leading {
 		j.passLead()
 	}
 	return j.filling
