@@ -58,7 +58,7 @@ func (s *Store) checkEntry(sh *shard, e *entry) error {
 		return errors.New("a snapshot has left its mark")
 	case !sh.index.Covers(s.hash(e.key()), e.deadline.Load()):
 		return errors.New("the expiry index does not cover it")
-	case typeOf(v) != TypeString && v.Len() == 0:
+	case isVacant(v):
 		return errors.New("it is empty")
 	default:
 		if checker, ok := v.(interface{ Check() error }); ok {

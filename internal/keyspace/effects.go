@@ -227,9 +227,8 @@ func (op *Op) log(begin bool, args []string) {
 // event. It removes a collection that has become empty.
 func (op *Op) Changed(key, event string) {
 	v := op.seek(key).value()
-	t := traitsOf(v)
-	op.note(t.class, event)
-	if t.kind != TypeString && v.Len() == 0 {
+	op.note(traitsOf(v).class, event)
+	if isVacant(v) {
 		op.remove()
 		op.note(ClassGeneric, "del")
 		op.stripe().changes-- // it is the same change
@@ -241,6 +240,20 @@ func (op *Op) ChangedToo(key, event string) {
 	op.Changed(key, event)
 	op.stripe().changes--
 }
+
+// Amended follows a change that Redis tells no watcher or subscriber of, such as to a stream's pending list.
+func (op *Op) Amended(key string) {
+	op.seek(key)
+	op.stripe().changes++
+	if t := op.txn; t != nil {
+		ready := len(t.ready)
+		t.noteWrite(op)
+		t.ready = t.ready[:ready] // nor does it serve a waiter
+	}
+}
+
+// EndEdits says that the command has finished with the values that it has edited, so that it can edit more.
+func (op *Op) EndEdits() { op.countEdits() }
 
 // Notify follows a change that is not particular to a type, such as "del" or "expire".
 func (op *Op) Notify(key, event string) {
@@ -265,6 +278,9 @@ func (op *Op) note(class Class, event string) {
 	st.changes++
 	if op.txn != nil {
 		op.txn.noteWrite(op)
+	}
+	if op.entry == nil && st.waiters.Load() > 0 {
+		op.noteLoss()
 	}
 	if st.watches.keys.Load() > 0 {
 		e := op.effectsBuffer()

@@ -8,11 +8,12 @@ import (
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/internal/str"
 	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/stream"
 	"github.com/redkit/redkit/zset"
 )
 
-// Value is a boxed value: a *str.Buffer, *quicklist.List, *hash.Hash, *set.Set
-// or *zset.Set. This file is all that the keyspace knows about them.
+// Value is a boxed value: a *str.Buffer, *quicklist.List, *hash.Hash, *set.Set,
+// *zset.Set or *stream.Stream. This file is all that the keyspace knows about them.
 type Value interface {
 	Len() int
 	HeapSize() int
@@ -29,14 +30,16 @@ const (
 	TypeHash   Type = "hash"
 	TypeSet    Type = "set"
 	TypeZSet   Type = "zset"
+	TypeStream Type = "stream"
 )
 
 // Limits says how large a value may be and stay in a compact encoding.
 type Limits struct {
-	List quicklist.Options
-	Hash hash.Limits
-	Set  set.Limits
-	ZSet zset.Limits
+	List   quicklist.Options
+	Hash   hash.Limits
+	Set    set.Limits
+	ZSet   zset.Limits
+	Stream stream.Limits
 
 	HyperLogLog hyperloglog.Limits
 }
@@ -45,12 +48,14 @@ type Limits struct {
 func DefaultLimits() Limits {
 	return Limits{
 		List: quicklist.Options{Fill: -2}, Hash: hash.DefaultLimits(), Set: set.DefaultLimits(), ZSet: zset.DefaultLimits(),
+		Stream:      stream.DefaultLimits(),
 		HyperLogLog: hyperloglog.DefaultLimits(),
 	}
 }
 
 func (l *Limits) validate() error {
-	if min(l.List.CompressDepth, l.Hash.Entries, l.Hash.Value, l.Set.IntsetEntries, l.Set.Entries, l.Set.Value, l.ZSet.MaxEntries, l.ZSet.MaxValue, l.HyperLogLog.SparseBytes) < 0 {
+	if min(l.List.CompressDepth, l.Hash.Entries, l.Hash.Value, l.Set.IntsetEntries, l.Set.Entries, l.Set.Value, l.ZSet.MaxEntries, l.ZSet.MaxValue,
+		l.Stream.NodeEntries, l.Stream.NodeBytes, l.HyperLogLog.SparseBytes) < 0 {
 		return errors.New("an encoding limit is negative")
 	}
 	return nil
@@ -66,6 +71,7 @@ const (
 	hashForm
 	setForm
 	zsetForm
+	streamForm
 )
 
 // traits is what follows from a value's Go type.
@@ -82,6 +88,7 @@ var forms = [...]traits{
 	hashForm:   {TypeHash, 'h', boxingOf[hash.Hash]()},
 	setForm:    {TypeSet, 's', boxingOf[set.Set]()},
 	zsetForm:   {TypeZSet, 'z', boxingOf[zset.Set]()},
+	streamForm: {TypeStream, 't', boxingOf[stream.Stream]()},
 }
 
 func formOf(v Value) form {
@@ -96,6 +103,8 @@ func formOf(v Value) form {
 		return setForm
 	case *zset.Set:
 		return zsetForm
+	case *stream.Stream:
+		return streamForm
 	}
 	return fixedForm
 }
@@ -103,6 +112,12 @@ func formOf(v Value) form {
 func traitsOf(v Value) *traits { return &forms[formOf(v)] }
 
 func typeOf(v Value) Type { return traitsOf(v).kind }
+
+// isVacant reports whether v has no elements, and is of a type whose key then goes.
+func isVacant(v Value) bool {
+	kind := typeOf(v)
+	return kind != TypeString && kind != TypeStream && v.Len() == 0
+}
 
 // maxKeySize is the most that a key takes with the struct of its value, whatever the type.
 func maxKeySize(keyLen int) (size int) {
@@ -124,6 +139,8 @@ func cloneOf(v Value) Value {
 		return new(v.Clone())
 	case *zset.Set:
 		return new(v.Clone())
+	case *stream.Stream:
+		return new(v.Clone())
 	}
 	return v // a str.Fixed never changes
 }
@@ -138,6 +155,8 @@ func encodingOf(v Value) string {
 		return v.Encoding()
 	case *zset.Set:
 		return string(v.Encoding())
+	case *stream.Stream:
+		return "stream"
 	}
 	return "raw"
 }

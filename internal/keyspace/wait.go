@@ -1,9 +1,11 @@
 package keyspace
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"errors"
+	"iter"
 	"strings"
 	"sync"
 )
@@ -13,13 +15,25 @@ var errNoKeys = errors.New("there is no key to wait for")
 // Attempt tries to serve a blocking command from one key, and reports whether it did.
 type Attempt func(op *Op, key string) (served bool, err error)
 
+// Wait says what a blocking command waits for.
+type Wait struct {
+	Name string
+	Keys []string
+	Kind Type
+
+	ReadOnly bool // the attempt changes nothing
+	Together bool // one attempt looks at all the keys, so there is only one at first
+	OnLoss   bool // there is also an attempt when a key goes, or gets another type
+}
+
 // waiter is a blocking command that has found nothing yet.
 type waiter struct {
 	name    string
 	kind    Type
 	attempt Attempt
 	caller  *Caller
-	places  []place // guarded by the waitList
+	places  []place       // guarded by the waitList
+	lost    chan struct{} // nil without OnLoss; says that a key went outside any transaction
 
 	// mu decides between being served and giving up: whichever sets settled first stands.
 	mu      sync.Mutex
@@ -35,6 +49,7 @@ type place struct {
 type outcome struct {
 	receipt receipt
 	err     error
+	key     string // that a failed attempt was at
 }
 
 // waitList holds a queue of waiters for each key. No other lock is taken while its own is held.
@@ -98,18 +113,69 @@ func (l *waitList) remove(w *waiter) {
 	}
 }
 
-// first returns the earliest waiter for this type at a key that is not among those to skip.
-func (l *waitList) first(at location, kind Type, skip map[*waiter]bool) *waiter {
+// first returns the earliest waiter for this type at a key that is not among those to skip, and its
+// element. It starts behind the last that was skipped, if that is still queued, so a pass takes O(waiters).
+func (l *waitList) first(at location, kind Type, skip map[*waiter]bool, skipped *list.Element) (*waiter, *list.Element) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if queue := l.queues[at]; queue != nil {
+	queue := l.queues[at]
+	if queue == nil {
+		return nil, nil
+	}
+	e := queue.Front()
+	if skipped != nil && skipped.Next() != nil {
+		e = skipped.Next()
+	}
+	for ; e != nil; e = e.Next() {
+		if w, _ := e.Value.(*waiter); (w.kind == kind || w.lost != nil) && !skip[w] {
+			return w, e
+		}
+	}
+	return nil, nil
+}
+
+// noteLoss tells the waiters who care that the op's key has gone. Outside a
+// transaction nobody can be served, so each is woken to start one.
+func (op *Op) noteLoss() {
+	l, at := &op.store.waiting, location{op.db, op.key}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for w := range waitersOnLoss(l.queues[at]) {
+		if op.txn != nil {
+			op.txn.ready = append(op.txn.ready, location{op.db, strings.Clone(op.key)})
+			return
+		}
+		select {
+		case w.lost <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func waitersOnLoss(queue *list.List) iter.Seq[*waiter] {
+	return func(yield func(*waiter) bool) {
+		if queue == nil {
+			return
+		}
 		for e := queue.Front(); e != nil; e = e.Next() {
-			if w, _ := e.Value.(*waiter); w.kind == kind && !skip[w] {
-				return w
+			if w, _ := e.Value.(*waiter); w.lost != nil && !yield(w) {
+				return
 			}
 		}
 	}
-	return nil
+}
+
+// BlockedOnLoss returns the number of keys whose removal a command waits for too.
+func (s *Store) BlockedOnLoss() (keys int) {
+	s.waiting.mu.Lock()
+	defer s.waiting.mu.Unlock()
+	for _, queue := range s.waiting.queues {
+		for range waitersOnLoss(queue) {
+			keys++
+			break
+		}
+	}
+	return keys
 }
 
 // Blocked returns the number of waiting commands, and of the keys that they wait for.
@@ -126,45 +192,70 @@ func (s *Store) Blocked() (waiters, keys int) {
 //
 // Inside a transaction nothing can arrive, so it returns false rather than wait.
 func (h *Handle) Block(ctx context.Context, name string, keys []string, kind Type, attempt Attempt) (served bool, err error) {
-	if len(keys) == 0 {
-		return false, &Error{Command: name, Err: errNoKeys}
+	return h.Await(ctx, Wait{Name: name, Keys: keys, Kind: kind}, attempt)
+}
+
+// Await is [Handle.Block] with every choice.
+func (h *Handle) Await(ctx context.Context, wait Wait, attempt Attempt) (served bool, err error) {
+	if len(wait.Keys) == 0 {
+		return false, &Error{Command: wait.Name, Err: errNoKeys}
 	}
-	w, served, err := h.attemptOrQueue(ctx, name, keys, kind, attempt)
+	w, served, err := h.attemptOrQueue(ctx, &wait, attempt)
 	if w == nil {
 		return served && err == nil, err
 	}
-	s := h.db.store
-	var o outcome
-	select {
-	case o = <-w.outcome:
-	case <-ctx.Done():
-		o = s.giveUp(w, ctx.Err())
-	case <-s.done:
-		o = s.giveUp(w, ErrClosed)
-	}
+	o := h.sleep(ctx, w)
 	if o.err == nil {
 		o.err = o.receipt.wait()
 	}
 	if o.err != nil {
-		return false, &Error{Command: name, Key: w.places[0].at.key, Err: o.err}
+		return false, &Error{Command: wait.Name, Key: cmp.Or(o.key, w.places[0].at.key), Err: o.err}
 	}
 	return true, nil
 }
 
-func (h *Handle) attemptOrQueue(ctx context.Context, name string, keys []string, kind Type, attempt Attempt) (w *waiter, served bool, err error) {
+func (h *Handle) sleep(ctx context.Context, w *waiter) outcome {
+	for s := h.db.store; ; {
+		select {
+		case o := <-w.outcome:
+			return o
+		case <-ctx.Done():
+			return s.giveUp(w, ctx.Err())
+		case <-s.done:
+			return s.giveUp(w, ErrClosed)
+		case <-w.lost:
+			t, err := s.begin(ctx, false, h.replay)
+			if err != nil {
+				return s.giveUp(w, err)
+			}
+			for _, p := range w.places {
+				t.ready = append(t.ready, p.at)
+			}
+			t.commit()
+		}
+	}
+}
+
+func (h *Handle) attemptOrQueue(ctx context.Context, wait *Wait, attempt Attempt) (w *waiter, served bool, err error) {
 	op := new(Op)
-	if err = h.startWide(ctx, op, name, true); err != nil {
+	if err = h.startWide(ctx, op, wait.Name, !wait.ReadOnly); err != nil {
 		return nil, false, err
 	}
 	defer op.Close(&err)
-	for _, key := range keys {
+	for _, key := range wait.Keys {
 		if served, err = attempt(op, key); served || err != nil {
 			return nil, served, err
 		}
+		if wait.Together {
+			break
+		}
 	}
 	if h.tx == nil {
-		w = &waiter{name: name, kind: kind, attempt: attempt, caller: h.caller, outcome: make(chan outcome, 1)}
-		op.store.waiting.add(w, op.db, keys)
+		w = &waiter{name: wait.Name, kind: wait.Kind, attempt: attempt, caller: h.caller, outcome: make(chan outcome, 1)}
+		if wait.OnLoss {
+			w.lost = make(chan struct{}, 1)
+		}
+		op.store.waiting.add(w, op.db, wait.Keys)
 	}
 	return w, false, nil
 }
@@ -187,9 +278,10 @@ func (t *txn) serveWaiters() {
 	for i := 0; i < len(t.ready); i++ { //nolint:intrange // the slice grows meanwhile
 		at := t.ready[i]
 		var unserved map[*waiter]bool
+		var skipped *list.Element
 		for {
 			*op = t.newOp(at.db)
-			w := t.store.waiting.first(at, op.Type(at.key), unserved)
+			w, element := t.store.waiting.first(at, op.Type(at.key), unserved, skipped)
 			if w == nil {
 				t.absorb(op)
 				break
@@ -198,7 +290,7 @@ func (t *txn) serveWaiters() {
 				if unserved == nil {
 					unserved = map[*waiter]bool{}
 				}
-				unserved[w] = true
+				unserved[w], skipped = true, element
 			}
 		}
 	}
@@ -223,6 +315,10 @@ func (t *txn) serve(op *Op, w *waiter, key string) bool {
 	}
 	w.settled = true
 	t.store.waiting.remove(w)
-	w.outcome <- outcome{t.store.publish(&t.effects), err}
+	o := outcome{receipt: t.store.publish(&t.effects), err: err}
+	if err != nil {
+		o.key = strings.Clone(op.key)
+	}
+	w.outcome <- o
 	return true
 }
