@@ -1,0 +1,249 @@
+package command
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/redkit/redkit/internal/geohash"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/zset"
+)
+
+// GeoQuery is a search of a geospatial index. Start with [Around] or [AroundMember], give
+// it a Radius or a Box, and refine it with the other methods, in any order:
+//
+//	Around(13.36, 38.11).Radius(5, Kilometers).Count(10)   // the ten nearest within 5 km
+//	AroundMember("depot").Box(400, 200, Meters).Desc()
+type GeoQuery struct {
+	center GeoPoint
+	member string
+
+	width, height float64 // both are a circle's radius
+	unit          GeoUnit
+	count         int
+	order         float64 // what distances are multiplied by for sorting: 1, -1, or 0 for none
+
+	fromMember, shaped, box, limited, anyFew bool
+}
+
+// Around searches from a place.
+func Around(longitude, latitude float64) GeoQuery {
+	return GeoQuery{center: GeoPoint{Longitude: longitude, Latitude: latitude}}
+}
+
+// AroundMember searches from a member's place, and finds it too. If the key lacks it, that is ErrNoSuchMember.
+func AroundMember(member string) GeoQuery { return GeoQuery{member: member, fromMember: true} }
+
+// Radius searches a circle. The results' distances are in the same unit.
+func (q GeoQuery) Radius(radius float64, unit GeoUnit) GeoQuery {
+	q = q.Box(radius, radius, unit)
+	q.box = false
+	return q
+}
+
+// Box searches a rectangle, whose width is measured at each member's own latitude.
+func (q GeoQuery) Box(width, height float64, unit GeoUnit) GeoQuery {
+	q.shaped, q.box, q.width, q.height, q.unit = true, true, width, height, unit
+	return q
+}
+
+// Asc puts the nearest member first.
+func (q GeoQuery) Asc() GeoQuery {
+	q.order = 1
+	return q
+}
+
+// Desc puts the farthest member first.
+func (q GeoQuery) Desc() GeoQuery {
+	q.order = -1
+	return q
+}
+
+// Count keeps the n nearest members, in order, or with [GeoQuery.Desc] the n farthest. Less than 1 is ErrOutOfRange.
+func (q GeoQuery) Count(n int) GeoQuery {
+	q.limited, q.anyFew, q.count = true, false, n
+	return q
+}
+
+// Any stops the search at the first n members that it meets, which is faster than [GeoQuery.Count].
+func (q GeoQuery) Any(n int) GeoQuery {
+	q.limited, q.anyFew, q.count = true, true, n
+	return q
+}
+
+func (q *GeoQuery) check() error {
+	switch {
+	case !q.center.Valid():
+		return ErrCoordinates
+	case !q.shaped || !(q.width >= 0 && q.height >= 0): // so NaN fails too
+		return ErrGeoShape
+	case !q.unit.valid():
+		return ErrGeoUnit
+	case q.limited && q.count < 1:
+		return ErrOutOfRange
+	}
+	return nil
+}
+
+// GeoMatch is a member that a search has found.
+type GeoMatch struct {
+	Member   string
+	Distance float64 // from the search's center, in its unit
+	Hash     uint64  // the member's score
+}
+
+// Point returns the member's place.
+func (m GeoMatch) Point() GeoPoint { return geohash.Decode(m.Hash) }
+
+// GeoSearch returns the members in an area, in no order unless the query has one.
+// A missing key has none. O(log n + k), where k members are in or near the area, plus sorting.
+func (c *Reads) GeoSearch(key string, query GeoQuery) (matches []GeoMatch, err error) {
+	var op keyspace.Op
+	if err = c.h.Read(&op, "GEOSEARCH", key); err != nil {
+		return nil, err
+	}
+	defer op.Close(&err)
+	err = query.run(&op, key, func(found []geoCandidate) {
+		matches = slices.Grow(matches, len(found))
+		for _, f := range found {
+			matches = append(matches, GeoMatch{f.Member, f.metres / float64(query.unit), geohash.FromScore(f.Score)})
+		}
+	})
+	return matches, err
+}
+
+// GeoStoreOptions are the flags of [Commands.GeoSearchStoreWith].
+type GeoStoreOptions struct {
+	Distances bool // the scores are the members' distances, and not their places
+}
+
+// GeoSearchStore replaces destination, whatever its type and TTL, with an index of what [Reads.GeoSearch]
+// finds in source, and returns how many members that is. If there are none it deletes destination.
+func (c *Commands) GeoSearchStore(destination, source string, query GeoQuery) (stored int, err error) {
+	return c.GeoSearchStoreWith(destination, source, query, GeoStoreOptions{})
+}
+
+// GeoSearchStoreWith is [Commands.GeoSearchStore] with flags.
+func (c *Commands) GeoSearchStoreWith(destination, source string, query GeoQuery, options GeoStoreOptions) (stored int, err error) {
+	return c.geoStore("GEOSEARCHSTORE", "geosearchstore", destination, source, &query, options)
+}
+
+// GeoRadiusStore is [Commands.GeoSearchStoreWith] as the older GEORADIUS STORE, whose event has another name.
+func (c *Commands) GeoRadiusStore(destination, source string, query GeoQuery, options GeoStoreOptions) (stored int, err error) {
+	return c.geoStore("GEORADIUS", "georadiusstore", destination, source, &query, options)
+}
+
+func (c *Commands) geoStore(name, event, destination, source string, query *GeoQuery, options GeoStoreOptions) (stored int, err error) {
+	var op keyspace.Op
+	if err = c.h.WriteWide(&op, name); err != nil {
+		return 0, err
+	}
+	defer op.Close(&err)
+	op.Probe(source)
+	var members []Z
+	if err = query.run(&op, source, func(found []geoCandidate) {
+		members = make([]Z, len(found))
+		for i, f := range found {
+			if members[i] = f.Z; options.Distances {
+				members[i].Score = f.metres / float64(query.unit)
+			}
+		}
+	}); err != nil {
+		return 0, err
+	}
+	// The log gets the result, as another server may break a tie or round a distance differently.
+	if stored, err = zstore(&op, destination, members, event); stored > 0 && op.Logging() {
+		op.Log("DEL", destination)
+		op.Log("ZADD", destination)
+		for _, m := range members {
+			zlogScore(&op, m.Score)
+			op.LogMore(m.Member)
+		}
+	}
+	return stored, err
+}
+
+// geoCandidate is a member in the area.
+type geoCandidate struct {
+	Z
+	metres float64
+	met    int // its place in the search, which breaks ties
+}
+
+var geoCandidates = sync.Pool{New: func() any { return new([]geoCandidate) }}
+
+// run passes the query's results to use, which must not keep the slice, unless the key is missing.
+func (q *GeoQuery) run(op *keyspace.Op, key string, use func([]geoCandidate)) error {
+	if err := q.check(); err != nil {
+		return err
+	}
+	z, err := keyspace.Get[*zset.Set](op, key)
+	if z == nil {
+		return err
+	}
+	center, ok := q.center, true
+	if q.fromMember {
+		if center, ok = geoPlace(z, q.member); !ok {
+			return ErrNoSuchMember
+		}
+	}
+	var area geohash.Area
+	if width, height := q.width*float64(q.unit), q.height*float64(q.unit); q.box {
+		area = geohash.Box(center, width, height)
+	} else {
+		area = geohash.Circle(center, width)
+	}
+	pooled := geoCandidates.Get().(*[]geoCandidate) //nolint:forcetypeassert // it holds nothing else
+	found := q.collect((*pooled)[:0], z, &area)
+	use(found)
+	if maxPooled := 1 << 14; cap(found) <= maxPooled {
+		clear(found)
+		*pooled = found
+		geoCandidates.Put(pooled)
+	}
+	return nil
+}
+
+func (q *GeoQuery) collect(found []geoCandidate, z *zset.Set, area *geohash.Area) []geoCandidate {
+	order, best := q.order, q.limited && !q.anyFew
+	if order == 0 && best {
+		order = 1
+	}
+	// settle sorts, and drops what cannot be among the best. After that only a better member is worth keeping.
+	worst := math.Inf(1)
+	settle := func() {
+		slices.SortFunc(found, func(a, b geoCandidate) int {
+			if a.metres == b.metres {
+				return a.met - b.met
+			}
+			return cmp.Compare(order*a.metres, order*b.metres)
+		})
+		if q.limited && len(found) > q.count {
+			found = slices.Delete(found, q.count, len(found))
+			worst = order * found[q.count-1].metres
+		}
+	}
+	met := 0
+search:
+	for first, last := range area.Ranges() {
+		for member, score := range z.Ascend(z.RanksByScore(zset.ScoreRange{Min: float64(first), Max: float64(last + 1), ExcludeMax: true})) {
+			metres, inside := area.Measure(uint64(score))
+			if !inside || order*metres >= worst {
+				continue
+			}
+			found, met = append(found, geoCandidate{Z{Member: member, Score: score}, metres, met}), met+1
+			switch {
+			case q.anyFew && len(found) == q.count:
+				break search
+			case best && len(found)/2 > q.count:
+				settle()
+			}
+		}
+	}
+	if order != 0 {
+		settle()
+	}
+	return found
+}
