@@ -45,6 +45,15 @@ type Persistence struct {
 
 	// NoCompression and NoChecksum apply to the snapshot and to the log's base.
 	NoCompression, NoChecksum bool
+	// Target is their format. While it cannot hold the data, they are written in one that
+	// can, so nothing is lost and writes go on. Save, Rewrite and a Close that saves then
+	// return ErrTarget, and the Logger and [DB.PersistenceStatus] show it.
+	Target Target
+
+	// SkipUnsupported, if set, is told of each key or other piece of data that would make Open
+	// fail with an [UnsupportedError]. Open then copies the files to a new directory in Dir,
+	// originals.skipped-N, and rewrites them without that data.
+	SkipUnsupported func(*UnsupportedError)
 
 	SnapshotFile string // "dump.rdb" by default
 	LogDir       string // "appendonlydir"
@@ -76,6 +85,9 @@ var (
 // openDirectory returns nil for a store that is only in memory.
 func (o *Options) openDirectory(store *keyspace.Store) (*durable.Directory, error) {
 	p := o.Persistence
+	if _, err := p.Target.MarshalText(); err != nil {
+		return nil, err
+	}
 	switch {
 	case o.Fsync > FsyncNever:
 		return nil, fmt.Errorf("there is no Fsync policy %d", o.Fsync)
@@ -103,7 +115,8 @@ func (o *Options) openDirectory(store *keyspace.Store) (*durable.Directory, erro
 		SaveRules:      slices.Clone(p.SaveRules),
 		RewritePercent: cmp.Or(p.RewritePercent, 100),
 		RewriteMinSize: cmp.Or(p.RewriteMinSize, 64<<20),
-		Writer:         persist.WriterOptions{NoCompression: p.NoCompression, NoChecksum: p.NoChecksum},
+		Writer:         persist.WriterOptions{Target: p.Target, NoCompression: p.NoCompression, NoChecksum: p.NoChecksum},
+		Skip:           p.SkipUnsupported,
 	})
 }
 

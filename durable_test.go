@@ -83,7 +83,7 @@ func TestADirectoryIsPrivateAndLocked(t *testing.T) {
 		_, err := redkit.Open(options)
 		require.ErrorIs(t, err, redkit.ErrLocked)
 
-		source := must(durable.OpenSource(t.Context(), options.Dir, durable.Names{}))
+		source := must(durable.OpenSource(t.Context(), options.Dir, durable.Names{}, nil))
 		report := must(source.Check(t.Context(), nil))
 		assert.EqualValues(t, 1, report.Keys+report.Commands)
 		_, err = source.Repair(t.Context(), nil)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/codec"
+	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/keyspace"
 )
 
@@ -13,8 +14,8 @@ import (
 var ErrBusyKey = errors.New("the key exists")
 
 // Dump returns a key's value, without its TTL, as a payload that
-// [Commands.Restore] takes, and Redis 7.0 or later too. A missing key gives
-// ok == false. O(size of the value).
+// [Commands.Restore] takes, and Redis 7.0 or later too; a hash with field TTLs needs
+// Redis 7.4. A missing key gives ok == false. O(size of the value).
 func (c *Reads) Dump(key string) (payload string, ok bool, err error) {
 	var op keyspace.Op
 	if err = c.h.Read(&op, "DUMP", key); err != nil {
@@ -44,7 +45,7 @@ type RestoreOptions struct {
 
 // Restore creates a key from what [Reads.Dump], Redis or Valkey has dumped. A key
 // that exists is ErrBusyKey. The whole payload is checked: the error for a damaged one
-// wraps persist.ErrCorrupt, and for a type such as a stream, errors.ErrUnsupported. O(size of the value).
+// wraps persist.ErrCorrupt, and for a type such as a module's, errors.ErrUnsupported. O(size of the value).
 func (c *Commands) Restore(key, payload string) error {
 	return c.RestoreWith(key, payload, RestoreOptions{})
 }
@@ -100,8 +101,9 @@ func restoreRecord(op *keyspace.Op, r *keyspace.Record) (err error) {
 	// The log gets the value dumped anew, as a server that replays a payload of
 	// a version that it does not know drops the key in silence.
 	var portable string
+	var timed []hash.Field
 	if op.Logging() {
-		if portable, err = codec.Dump(r); err != nil {
+		if portable, timed, err = codec.DumpPortable(r); err != nil {
 			return err
 		}
 	}
@@ -117,6 +119,11 @@ func restoreRecord(op *keyspace.Op, r *keyspace.Record) (err error) {
 	} else if r.Usage.HasFrequency {
 		op.LogMore("FREQ")
 		op.LogInt(int64(r.Usage.Frequency))
+	}
+	for _, f := range timed {
+		op.Log("HPEXPIREAT", r.Key)
+		op.LogInt(f.Deadline)
+		op.LogMore("FIELDS", "1", f.Name)
 	}
 	op.Notify(r.Key, "restore")
 	return nil

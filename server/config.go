@@ -43,6 +43,8 @@ type Config struct {
 	LogFile  string // empty for the standard output
 	LogLevel string // "debug", "verbose", "notice", "warning" or "nothing"
 
+	SkipUnsupported bool // the program sets Persistence.SkipUnsupported to a function that reports
+
 	password       string
 	passwordDigest [sha256.Size]byte
 
@@ -153,7 +155,7 @@ func (c *Config) StoreOptions() redkit.Options {
 		Persistence: redkit.Persistence{
 			SnapshotsOnly: f.SnapshotsOnly, SaveRules: append([]redkit.SaveRule{}, c.schedule.SaveRules...),
 			RewritePercent: c.schedule.RewritePercent, RewriteMinSize: c.schedule.RewriteMinSize,
-			NoCompression: f.Writer.NoCompression, NoChecksum: f.Writer.NoChecksum,
+			NoCompression: f.Writer.NoCompression, NoChecksum: f.Writer.NoChecksum, Target: f.Writer.Target,
 			SnapshotFile: f.Names.Snapshot, LogDir: f.Names.LogDir, LogFile: f.Names.Log,
 		},
 	}

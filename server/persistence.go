@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 
 	"github.com/redkit/redkit"
@@ -104,7 +105,7 @@ func (c *conn) shutdown(r *call) error {
 		schedule.SaveOnClose = (schedule.SaveOnClose || save) && !noSave
 		// Closing saves again, with the last writes. This is the time at which a failure can still keep the data alive.
 		if schedule.SaveOnClose && !force {
-			if err := s.db.Save(r.Context()); err != nil {
+			if err := s.db.Save(r.Context()); err != nil && !errors.Is(err, redkit.ErrTarget) { // which has lost nothing
 				s.log.Error("not shutting down, as the save failed", "error", err)
 				return dispatch.ReplyError("ERR Errors trying to SHUTDOWN. Check logs.")
 			}

@@ -108,6 +108,8 @@ func effectiveSettings() []setting {
 		{"appendonly", atStart, negated(func(c *Config) *bool { return &c.files.SnapshotsOnly })},
 		{"rdbcompression", atStart, negated(func(c *Config) *bool { return &c.files.Writer.NoCompression })},
 		{"rdbchecksum", atStart, negated(func(c *Config) *bool { return &c.files.Writer.NoChecksum })},
+		{"rdb-target", atStart, named(parseTarget, func(c *Config) *redkit.Target { return &c.files.Writer.Target })},
+		{"skip-unsupported", atStart, choice(func(c *Config) *bool { return &c.SkipUnsupported }, []string{"no", "yes"}, []bool{false, true})},
 		{"appendfsync", atStart, choice(func(c *Config) *redkit.Fsync { return &c.files.Fsync },
 			[]string{"always", "everysec", "no"}, []redkit.Fsync{redkit.FsyncAlways, redkit.FsyncEverySecond, redkit.FsyncNever})},
 		{"save", live | manyWords, value{getSaveRules, setSaveRules}},
@@ -170,6 +172,11 @@ func setSocketMode(c *Config, v string) error {
 	}
 	c.UnixSocketPerm = fs.FileMode(mode)
 	return nil
+}
+
+func parseTarget(name string) (target redkit.Target, err error) {
+	err = target.UnmarshalText([]byte(name))
+	return target, err
 }
 
 func getSaveRules(c *Config) string {

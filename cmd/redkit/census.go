@@ -11,12 +11,15 @@ import (
 )
 
 // tally adds up keys. Bytes are those of names and contents as a client sees
-// them, with eight for a score, so they depend on no encoding or compression.
+// them, with eight for a score and sixteen for an ID, so they
+// depend on no encoding or compression.
 type tally struct {
 	Keys     int64 `json:"keys"`
 	Expiring int64 `json:"expiring"`
 	Elements int64 `json:"elements"` // a string is one
 	Bytes    int64 `json:"bytes"`
+
+	ExpiringFields int64 `json:"expiring_fields,omitzero"`
 }
 
 func (t *tally) add(other tally) {
@@ -24,6 +27,7 @@ func (t *tally) add(other tally) {
 	t.Expiring += other.Expiring
 	t.Elements += other.Elements
 	t.Bytes += other.Bytes
+	t.ExpiringFields += other.ExpiringFields
 }
 
 type databaseTally struct {
@@ -79,6 +83,7 @@ type census struct {
 	last      *databaseTally // a file keeps a database's keys together
 	types     [][]tally      // by type and encoding
 	ttls      [len(ttlBands)]tally
+	libraries int64
 
 	biggest []bigKey // candidates, up to twice as many as top
 	floor   int64    // a key of this size or less is none
@@ -115,12 +120,22 @@ func measure(r *persist.Record) (tally, error) {
 		t.Bytes += int64(len(r.Value))
 		return t, nil
 	}
+	for e := range r.Entries() {
+		t.Elements++
+		t.Bytes += 16
+		for _, text := range e.Pairs {
+			t.Bytes += int64(len(text))
+		}
+	}
 	for e, err := range r.Elements() {
 		if err != nil {
 			return t, err
 		}
 		t.Elements++
 		t.Bytes += int64(len(e.Member)) + int64(len(e.Value))
+		if e.ExpireAt != 0 {
+			t.ExpiringFields++
+		}
 	}
 	if r.Type == persist.SortedSet {
 		t.Bytes += 8 * t.Elements
@@ -170,6 +185,7 @@ func (c *census) rank() {
 // summary is what a census has found.
 type summary struct {
 	tally
+	Libraries int64            `json:"libraries,omitzero"`
 	Databases []*databaseTally `json:"databases"`
 	Types     []typeTally      `json:"types"`
 	TTLsAt    time.Time        `json:"ttls_at"`
@@ -181,7 +197,7 @@ func (c *census) summary() summary {
 	c.rank()
 	// An empty list is [] in JSON, and a nil one null.
 	s := summary{Databases: []*databaseTally{}, Types: []typeTally{}, Biggest: append([]bigKey{}, c.biggest...)}
-	s.TTLsAt = time.UnixMilli(c.now).UTC()
+	s.TTLsAt, s.Libraries = time.UnixMilli(c.now).UTC(), c.libraries
 	for _, number := range slices.Sorted(maps.Keys(c.databases)) {
 		s.Databases = append(s.Databases, c.databases[number])
 		s.add(c.databases[number].tally)

@@ -25,9 +25,9 @@ opening the store mends, and 1 for damage or for data that redkit cannot read.`,
 		examples: []string{"redkit check ./data", "redkit check --deep backup.rdb"},
 		define: func(flags *pflag.FlagSet) action {
 			deep := flags.Bool("deep", false, "also load a snapshot into memory, to find repeated keys and members")
-			names := newNames(flags)
+			files := newSourceFlags(flags)
 			return func(ctx context.Context, c *console, operands []string) error {
-				return withSource(ctx, c, operands[0], names, func(s *source) error { return check(ctx, s, *deep) })
+				return withSource(ctx, c, operands[0], files, func(s *source) error { return check(ctx, s, *deep) })
 			}
 		},
 	})

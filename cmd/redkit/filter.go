@@ -34,6 +34,8 @@ func (f *filter) accepts(r *persist.Record) bool {
 		(f.patterns == nil || slices.ContainsFunc(f.patterns, func(p string) bool { return glob.Match(p, view.String(r.Key)) }))
 }
 
+func (f *filter) acceptsAll() bool { return f.patterns == nil && f.databases == nil && f.types == nil }
+
 // typeList is the value of a flag.
 type typeList []persist.Type
 
@@ -41,7 +43,7 @@ func (*typeList) Type() string   { return "types" }
 func (*typeList) String() string { return "" }
 
 func (l *typeList) Set(names string) error {
-	known := []persist.Type{persist.String, persist.List, persist.Set, persist.Hash, persist.SortedSet}
+	known := []persist.Type{persist.String, persist.List, persist.Set, persist.Hash, persist.SortedSet, persist.Stream}
 	for name := range strings.SplitSeq(names, ",") {
 		i := slices.IndexFunc(known, func(t persist.Type) bool { return strings.EqualFold(t.String(), name) })
 		if i < 0 {

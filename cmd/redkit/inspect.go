@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/persist"
 )
 
@@ -21,7 +20,7 @@ func init() {
 		details: walkHelp + `
 
 A size is the bytes of a key's name and contents, uncompressed, with 8 for a
-score. It is not the memory that a server would need.`,
+score and 16 for a stream's ID. It is not the memory that a server would need.`,
 		examples: []string{
 			"redkit inspect dump.rdb",
 			"redkit inspect ./data --match 'session:*' --top 25",
@@ -32,7 +31,7 @@ score. It is not the memory that a server would need.`,
 			flags.IntVar(&i.top, "top", 10, "list this `number` of biggest keys")
 			flags.StringVar(&i.at, "at", "", "count TTLs from this UTC date or RFC 3339 `time`, not from now")
 			flags.BoolVar(&i.json, "json", false, "write JSON in place of tables")
-			i.names = newNames(flags)
+			i.files = newSourceFlags(flags)
 			return i.run
 		},
 	})
@@ -43,7 +42,7 @@ type inspection struct {
 	top   int
 	at    string
 	json  bool
-	names *durable.Names
+	files *sourceFlags
 }
 
 func (i *inspection) run(ctx context.Context, c *console, operands []string) error {
@@ -54,7 +53,7 @@ func (i *inspection) run(ctx context.Context, c *console, operands []string) err
 	if i.top < 0 {
 		return usagef("--top is %d, and cannot be negative", i.top)
 	}
-	return withSource(ctx, c, operands[0], i.names, func(s *source) error { return i.report(ctx, s, newCensus(now, i.top)) })
+	return withSource(ctx, c, operands[0], i.files, func(s *source) error { return i.report(ctx, s, newCensus(now, i.top)) })
 }
 
 func (i *inspection) report(ctx context.Context, s *source, counts *census) (err error) {
@@ -62,6 +61,9 @@ func (i *inspection) report(ctx context.Context, s *source, counts *census) (err
 	from.Replayed, err = s.walk(ctx, "Counting", func(r *persist.Record) error {
 		if r.Kind == persist.KindAux {
 			from.noteAux(string(r.Key), string(r.Value))
+		}
+		if r.Kind == persist.KindLibrary {
+			counts.libraries++
 		}
 		if !i.keys.accepts(r) {
 			return nil
@@ -94,6 +96,12 @@ func parseTime(text string) (time.Time, error) {
 
 func (s summary) String() string {
 	total := fmt.Sprintf("%s, %s with a TTL, %s of data\n", plural(s.Keys, "key"), formatCount(s.Expiring), formatBytes(s.Bytes))
+	if s.ExpiringFields > 0 {
+		total += plural(s.ExpiringFields, "hash field") + " with a TTL\n"
+	}
+	if s.Libraries > 0 {
+		total += "Function libraries: " + formatCount(s.Libraries) + "\n"
+	}
 
 	databases := newTable("lrrrr", "DB", "KEYS", "WITH TTL", "ELEMENTS", "SIZE")
 	for _, d := range s.Databases {

@@ -158,7 +158,7 @@ func TestRepairLeavesAloneWhatItCannotMend(t *testing.T) {
 		{"dump.rdb", sample(t) + "junk", "dump.rdb: at byte"},
 		{"appendonly.aof", damaged + logOf("SET a 1"), "checksum"},
 		{"appendonly.aof", "REDIS0099" + logOf("SET a 1"), "version"},
-		{"appendonly.aof", logOf("SET a 1", "XADD s 1-1 f v"), "stream"},
+		{"appendonly.aof", logOf("SET a 1", "ARSET s 0 v"), "array"},
 		{"notes.txt", "buy milk\n", "notes.txt: at byte 0"},
 	} {
 		path := writeFile(t, c.name, c.contents)

@@ -31,9 +31,9 @@ It takes redkit's lock on the directory. Redis takes none: stop it yourself.`,
 			flags.BoolVarP(&r.dryRun, "dry-run", "n", false, "only say what would be lost")
 			flags.BoolVar(&r.acceptLoss, "accept-loss", false, "cut the log even if that loses finished writes")
 			flags.UintVar(&r.show, "show", 10, "list this `number` of the lost commands")
-			names := newNames(flags)
+			files := newSourceFlags(flags)
 			return func(ctx context.Context, c *console, operands []string) error {
-				return withSource(ctx, c, operands[0], names, func(s *source) error { return r.run(ctx, s) })
+				return withSource(ctx, c, operands[0], files, func(s *source) error { return r.run(ctx, s) })
 			}
 		},
 	})
@@ -61,7 +61,7 @@ func (r *repair) run(ctx context.Context, s *source) error {
 	case report.Tail != nil:
 		finding, file, offset = "Torn: "+describeTail(report.Tail), report.Tail.File, report.Tail.Offset
 	default:
-		s.bar.stop()
+		s.warn(nil)
 		return s.console.print("Nothing to repair.\n")
 	}
 	if fault != nil && len(s.Files) == 1 && offset == 0 {

@@ -51,6 +51,8 @@ Listening beyond loopback needs a password. SIGTERM, Ctrl-C and SHUTDOWN save an
 				{"save", "`RULES` of seconds and changes for snapshots, or \"\" for none"},
 				{"appendonly", "whether to log every write: `yes|no`"},
 				{"appendfsync", "`WHEN` the log is forced to the disk: always, everysec or no"},
+				{"rdb-target", "the `SERVER` that snapshots are for, such as valkey-9.1"},
+				{"skip-unsupported", "whether to start without data that redkit does not model: `yes|no`"},
 				{"maxmemory", "a cap on the data's `SIZE`, such as 100mb"},
 				{"maxmemory-policy", "the `POLICY` at the cap, such as allkeys-lru"},
 				{"logfile", "log to `PATH`, and not to the standard output"},
@@ -111,7 +113,13 @@ func (c *conf) reportInert(console *console, log *slog.Logger) {
 func (c *conf) serveStore(ctx context.Context, listeners []net.Listener, log *slog.Logger) (err error) {
 	options := c.StoreOptions()
 	options.Logger = log
+	if c.SkipUnsupported {
+		options.Persistence.SkipUnsupported = func(what *redkit.UnsupportedError) { log.Warn("skipped " + describeSkipped(what)) }
+	}
 	db, err := redkit.Open(options)
+	if errors.Is(err, errors.ErrUnsupported) && !c.SkipUnsupported {
+		return fmt.Errorf("%w; try --skip-unsupported yes, which keeps a copy of the files", err)
+	}
 	if err != nil {
 		return err
 	}
@@ -140,7 +148,7 @@ func (c *conf) serveStore(ctx context.Context, listeners []net.Listener, log *sl
 	for signalled := ctx.Done(); ; signalled = nil {
 		select {
 		case <-signalled:
-			if failure := saveBeforeExit(db); failure != nil {
+			if failure := saveBeforeExit(db); failure != nil && !errors.Is(failure, redkit.ErrTarget) {
 				log.Error("not shutting down, as the save failed: mend the disk and send SHUTDOWN, or signal again to lose the data", "error", failure)
 				continue
 			}

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/redkit/redkit"
-	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/layout"
 	"github.com/redkit/redkit/resp"
@@ -44,7 +43,7 @@ Piped input runs line by line, and the exit code is 1 if any command fails.`,
 			flags.StringVar(&s.fsync, "appendfsync", "always", "the log's `policy`: always, everysec or no")
 			flags.BoolVar(&s.raw, "raw", false, "write replies with no quotes or escapes; not to a terminal")
 			flags.StringVar(&s.historyPath, "history", defaultHistoryPath(), "keep the prompt's history in this `file`; \"\" keeps none")
-			s.names = newNames(flags)
+			s.files = newSourceFlags(flags)
 			return s.run
 		},
 	})
@@ -53,7 +52,7 @@ Piped input runs line by line, and the exit code is 1 if any command fails.`,
 type shell struct {
 	load        string
 	options     redkit.Options
-	names       *durable.Names
+	files       *sourceFlags
 	fsync       string
 	raw         bool
 	historyPath string
@@ -80,7 +79,7 @@ func (s *shell) run(ctx context.Context, c *console, operands []string) (err err
 	}
 	defer func() { err = cmp.Or(s.db.Close(), err) }()
 	if s.load != "" {
-		if err = withSource(ctx, c, s.load, s.names, func(from *source) error { return s.copy(ctx, from) }); err != nil {
+		if err = withSource(ctx, c, s.load, s.files, func(from *source) error { return s.copy(ctx, from) }); err != nil {
 			return err
 		}
 	}
@@ -106,7 +105,10 @@ func (s *shell) open(c *console, dir string) (err error) {
 	}
 	o.Dir, o.Fsync = dir, policy
 	o.Logger = slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	o.Persistence.SnapshotFile, o.Persistence.LogDir, o.Persistence.LogFile = s.names.Snapshot, s.names.LogDir, s.names.Log
+	o.Persistence.SnapshotFile, o.Persistence.LogDir, o.Persistence.LogFile = s.files.Snapshot, s.files.LogDir, s.files.Log
+	if s.files.skip {
+		o.Persistence.SkipUnsupported = func(what *redkit.UnsupportedError) { o.Logger.Warn("skipped " + describeSkipped(what)) }
+	}
 	defer c.startProgress("Opening").stop()
 	s.db, err = redkit.Open(o)
 	return err
@@ -118,7 +120,8 @@ func (s *shell) copy(ctx context.Context, from *source) error {
 		return from.replayed(ctx, func(rdb io.Reader, _ int) error { return s.db.LoadSnapshot(ctx, rdb) })
 	}
 	from.bar.restart("Loading", 0)
-	return s.db.LoadFile(ctx, from.Files[0].Path)
+	defer from.warn(nil)
+	return s.db.LoadFileWith(ctx, from.Files[0].Path, redkit.LoadOptions{SkipUnsupported: from.Skip})
 }
 
 // runScript runs the lines of piped input.

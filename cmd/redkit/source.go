@@ -22,9 +22,16 @@ const walkHelp = pathHelp + `
 A snapshot is streamed, and may be larger than memory. A log that has commands is
 first replayed, so its data must fit in memory. Nothing is altered or locked.`
 
-// newNames declares the flags that name the files in a data directory, as redis-server's do.
-func newNames(flags *pflag.FlagSet) *durable.Names {
-	n := new(durable.Names)
+// sourceFlags say how to read a path.
+type sourceFlags struct {
+	durable.Names
+	skip bool
+}
+
+// newSourceFlags declares them. Those that name the files in a data directory are redis-server's.
+func newSourceFlags(flags *pflag.FlagSet) *sourceFlags {
+	n := new(sourceFlags)
+	flags.BoolVar(&n.skip, "skip-unsupported", false, "list and pass over what redkit does not model, such as module types")
 	flags.StringVar(&n.Snapshot, "dbfilename", "", "the snapshot's `name` in a directory, if not dump.rdb")
 	flags.StringVar(&n.LogDir, "appenddirname", "", "the log directory's `name`, if not appendonlydir")
 	flags.StringVar(&n.Log, "appendfilename", "", "the log's `name`, if not appendonly.aof")
@@ -37,10 +44,12 @@ type source struct {
 	path    string
 	console *console
 	bar     *progress
+	skipped *[]*persist.UnsupportedError // in the last pass
+	quiet   bool                         // a later pass gives the warnings
 }
 
 // withSource lends fn the files at path. Fn stops the bar before it prints.
-func withSource(ctx context.Context, c *console, path string, names *durable.Names, fn func(*source) error) error {
+func withSource(ctx context.Context, c *console, path string, flags *sourceFlags, fn func(*source) error) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
@@ -50,18 +59,32 @@ func withSource(ctx context.Context, c *console, path string, names *durable.Nam
 	}
 	bar := c.startProgress("Opening")
 	defer bar.stop()
-	files, err := durable.OpenSource(ctx, path, *names)
+	s := &source{path: path, console: c, bar: bar, skipped: new([]*persist.UnsupportedError)}
+	var skip durable.Skip
+	if flags.skip {
+		skip = func(what *persist.UnsupportedError) { *s.skipped = append(*s.skipped, what) }
+	}
+	s.Source, err = durable.OpenSource(ctx, path, flags.Names, skip)
 	if err != nil {
 		return err
 	}
-	defer files.Close() //nolint:errcheck // They are only read.
-	s := &source{files, path, c, bar}
-	if s.isRDB() { // an empty or cut one would pass for a log
+	defer s.Close() //nolint:errcheck // They are only read.
+	if s.isRDB() {  // an empty or cut one would pass for a log
 		if err := readSnapshot(s.Files[0].Path, func(*persist.Reader) error { return nil }); err != nil {
 			return fmt.Errorf("%s: %w", s.Files[0].Path, err)
 		}
 	}
-	return fn(s)
+	if err = fn(s); errors.Is(err, errors.ErrUnsupported) && !flags.skip {
+		return fmt.Errorf("%w; try --skip-unsupported", err)
+	}
+	return err
+}
+
+// silent returns the source for a pass that warns of nothing.
+func (s *source) silent() *source {
+	silent := *s
+	silent.quiet = true
+	return &silent
 }
 
 // readSnapshot lends fn a reader of the snapshot that a file starts with.
@@ -71,7 +94,7 @@ func readSnapshot(path string, fn func(*persist.Reader) error) error {
 		return err
 	}
 	defer f.Close() //nolint:errcheck // It is only read.
-	file, err := persist.NewReader(f, persist.ReaderOptions{})
+	file, err := persist.NewReader(f, persist.ReaderOptions{SkipUnsupported: true})
 	if err != nil {
 		return err
 	}
@@ -103,6 +126,7 @@ func (s *source) isFragment() bool { return strings.HasSuffix(s.path, ".incr.aof
 // pass starts the bar anew, for one reading of the files.
 func (s *source) pass(label string) durable.Progress {
 	s.bar.restart(label, s.Size())
+	*s.skipped = nil
 	return s.bar.done.Store
 }
 
@@ -121,6 +145,10 @@ func (s *source) walk(ctx context.Context, label string, visit func(*persist.Rec
 	}
 	var visitErr error // is no fault of the file
 	tail, err := s.Walk(ctx, durable.Visitor{Command: refuse, Progress: s.pass(label), Record: func(r *persist.Record) error {
+		if r.Kind == persist.KindUnsupported {
+			s.Skip(r.Unsupported)
+			return nil
+		}
 		visitErr = visit(r)
 		return visitErr
 	}})
@@ -137,14 +165,15 @@ func (s *source) walkReplayed(ctx context.Context, label string, visit func(*per
 		if err != nil {
 			return err
 		}
-		progress, seen := s.pass(label), 0
+		s.bar.restart(label, s.Size())
+		seen := 0
 		bytesPerKey := float64(s.Size()) / float64(max(1, keys))
 		return eachRecord(file, func(r *persist.Record) error {
-			if r.Kind != persist.KindKey {
+			if r.Kind != persist.KindKey && r.Kind != persist.KindLibrary {
 				return nil // they describe the pipe, not the files
 			}
 			seen++
-			progress(int64(float64(seen) * bytesPerKey))
+			s.bar.done.Store(int64(float64(seen) * bytesPerKey))
 			return visit(r)
 		})
 	})
@@ -184,13 +213,26 @@ func (s *source) replayed(ctx context.Context, read func(rdb io.Reader, keys int
 
 // warn stops the bar, and tells of what the data may lack.
 func (s *source) warn(tail *durable.Tail) {
+	if s.quiet {
+		return
+	}
 	s.bar.stop()
+	for _, what := range *s.skipped {
+		s.console.note("skipped: %s", describeSkipped(what))
+	}
 	if tail != nil {
 		s.console.note("left out: %s", describeTail(tail))
 	}
 	if s.isFragment() {
 		s.console.note("%s is only a part of a log: name its directory for the whole", s.path)
 	}
+}
+
+func describeSkipped(what *persist.UnsupportedError) string {
+	if what.Key == "" {
+		return what.Type
+	}
+	return fmt.Sprintf("key %s in database %d: %s", quoteStart(what.Key), what.DB, what.Type)
 }
 
 func describeTail(t *durable.Tail) string {

@@ -187,8 +187,9 @@ func FuzzRestore(f *testing.F) {
 	for _, value := range []func(*persist.Encoder){
 		plain(persist.List, "a", "1"), plain(persist.Set, "a", "1"), plain(persist.Hash, "a"), plain(persist.SortedSet, "a"),
 		packed(persist.List, "a", "1"), packed(persist.Hash, "a", "1", "7", "b"), packed(persist.SortedSet, "a", "1", "7", "1.5"),
+		sampleStream(nil), timedHash(5, "b"),
 	} {
-		payload, err := persist.AppendDump(nil, persist.WriterOptions{}, value)
+		payload, err := persist.AppendDump(nil, persist.WriterOptions{NoCompression: true}, value)
 		require.NoError(f, err)
 		f.Add(string(payload[:len(payload)-10]))
 	}

@@ -57,6 +57,8 @@ func (d *Decoder) Decode(r *keyspace.Record, from *persist.Record) (err error) {
 		r.Value, err = d.set(from)
 	case persist.SortedSet:
 		r.Value, err = d.zset(from)
+	case persist.Stream:
+		r.Value, err = d.stream(from)
 	default:
 		err = &persist.UnsupportedError{Type: from.Type.String(), Key: string(from.Key), DB: from.DB}
 	}
@@ -100,8 +102,8 @@ func eachZiplist(from *persist.Record, adopt func(encoded []byte) error) error {
 	return nil
 }
 
-// eachElement passes on a value's elements. The strings are valid until add returns.
-func eachElement(from *persist.Record, add func(member, value string, score float64) error) error {
+// eachElement passes on a value's elements, with a view of each one's member. They are valid until add returns.
+func eachElement(from *persist.Record, add func(member string, e persist.Element) error) error {
 	for e, err := range from.Elements() {
 		if err != nil {
 			return err
@@ -109,7 +111,7 @@ func eachElement(from *persist.Record, add func(member, value string, score floa
 		if max(len(e.Member), len(e.Value)) > str.MaxLen {
 			return keyspace.ErrTooLong
 		}
-		if err = add(view.String(e.Member), view.String(e.Value), e.Score); err != nil {
+		if err = add(view.String(e.Member), e); err != nil {
 			return err
 		}
 	}
@@ -123,7 +125,7 @@ func (d *Decoder) list(from *persist.Record) (*quicklist.List, error) {
 	if from.Encoding == persist.Ziplist {
 		return l, eachZiplist(from, l.AppendZiplist)
 	}
-	return l, eachElement(from, func(element, _ string, _ float64) error {
+	return l, eachElement(from, func(element string, _ persist.Element) error {
 		l.Push(quicklist.Back, element)
 		return nil
 	})
@@ -138,9 +140,12 @@ func (d *Decoder) hash(from *persist.Record) (*hash.Hash, error) {
 		})
 	}
 	h.Reserve(trustedCount(from), limits)
-	return h, eachElement(from, func(field, value string, _ float64) error {
-		if !h.Set(field, value, limits) {
+	return h, eachElement(from, func(field string, e persist.Element) error {
+		if !h.Set(field, view.String(e.Value), limits) {
 			return repeated(field)
+		}
+		if e.ExpireAt != 0 {
+			h.SetDeadline(field, e.ExpireAt)
 		}
 		return nil
 	})
@@ -153,7 +158,7 @@ func (d *Decoder) set(from *persist.Record) (*set.Set, error) {
 		return &s, corrupt(err)
 	}
 	s := new(set.Set)
-	return s, eachElement(from, func(member, _ string, _ float64) error {
+	return s, eachElement(from, func(member string, _ persist.Element) error {
 		switch {
 		case s.Len() > 0:
 		case from.Encoding == persist.Plain:
@@ -178,8 +183,8 @@ func (d *Decoder) zset(from *persist.Record) (*zset.Set, error) {
 	}
 	clear(d.pairs)
 	d.pairs, d.texts = slices.Grow(d.pairs[:0], trustedCount(from)), d.texts[:0]
-	err := eachElement(from, func(member, _ string, score float64) error {
-		d.pairs = append(d.pairs, zset.Pair{Member: d.keep(member), Score: score})
+	err := eachElement(from, func(member string, e persist.Element) error {
+		d.pairs = append(d.pairs, zset.Pair{Member: d.keep(member), Score: e.Score})
 		return nil
 	})
 	if err != nil {

@@ -6,10 +6,12 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/stream"
 	"github.com/redkit/redkit/zset"
 )
 
@@ -38,8 +40,12 @@ func digestValue(r *keyspace.Record) (d uint64) {
 			d = chain(d, xxhash.Sum64(text))
 		}
 	case *hash.Hash:
-		for field, value := range v.All() {
-			d += chain(xxhash.Sum64String(field), xxhash.Sum64String(value))
+		for f := range v.Fields() {
+			field := chain(xxhash.Sum64String(f.Name), xxhash.Sum64String(f.Value))
+			if f.Deadline != expire.None {
+				field = chain(field, uint64(f.Deadline))
+			}
+			d += field
 		}
 	case *set.Set:
 		for member := range v.All() {
@@ -52,6 +58,8 @@ func digestValue(r *keyspace.Record) (d uint64) {
 			}
 			d += chain(xxhash.Sum64String(member), math.Float64bits(score))
 		}
+	case *stream.Stream:
+		d = digestStream(v)
 	default:
 		d = xxhash.Sum64String(r.String())
 	}

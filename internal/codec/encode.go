@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"strings"
 	"time"
 
 	"github.com/redkit/redkit/expire"
@@ -11,6 +12,7 @@ import (
 	"github.com/redkit/redkit/lzf"
 	"github.com/redkit/redkit/persist"
 	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/stream"
 	"github.com/redkit/redkit/ziplist"
 	"github.com/redkit/redkit/zset"
 )
@@ -31,6 +33,23 @@ func Dump(r *keyspace.Record) (payload string, err error) {
 	return view.String(b), err
 }
 
+// DumpPortable is [Dump] in the version that every server reads. That leaves
+// out the deadlines of a hash's fields, so it returns the fields that have one.
+func DumpPortable(r *keyspace.Record) (payload string, timed []hash.Field, err error) {
+	h, ok := r.Value.(*hash.Hash)
+	if !ok || !h.Timed() {
+		payload, err = Dump(r)
+		return payload, nil, err
+	}
+	for f := range h.Fields() {
+		if f.Deadline != expire.None {
+			timed = append(timed, hash.Field{Name: strings.Clone(f.Name), Deadline: f.Deadline})
+		}
+	}
+	b, err := persist.AppendDump(nil, persist.WriterOptions{}, func(e *persist.Encoder) { encodeFields(e, h) })
+	return view.String(b), timed, err
+}
+
 func encodeValue(e *persist.Encoder, r *keyspace.Record) {
 	switch v := r.Value.(type) {
 	case *quicklist.List:
@@ -41,6 +60,8 @@ func encodeValue(e *persist.Encoder, r *keyspace.Record) {
 		encodeSet(e, v)
 	case *zset.Set:
 		encodeZSet(e, v)
+	case *stream.Stream:
+		encodeStream(e, v)
 	default:
 		e.String(r.String())
 	}
@@ -77,6 +98,20 @@ func wrapPlain(node quicklist.Node) []byte {
 }
 
 func encodeHash(e *persist.Encoder, h *hash.Hash) {
+	if soonest := h.Soonest(); soonest != expire.None {
+		e.BeginExpiring(h.Len(), soonest)
+		for f := range h.Fields() {
+			if e.ExpiringField(f.Name, f.Value, f.Deadline); e.Err() != nil {
+				return
+			}
+		}
+		return
+	}
+	encodeFields(e, h)
+}
+
+// encodeFields writes a hash without its deadlines.
+func encodeFields(e *persist.Encoder, h *hash.Hash) {
 	if packed := h.Ziplist(); packed != nil {
 		e.Ziplist(persist.Hash, packed.Bytes())
 		return

@@ -41,7 +41,7 @@ type origin struct {
 }
 
 // choose opens the log, unless there is none or Redis has since run without it.
-func (p place) choose(ctx context.Context) (c choice, err error) {
+func (p place) choose(ctx context.Context, skip Skip) (c choice, err error) {
 	log, err := p.openLog()
 	if err != nil {
 		return c, err
@@ -50,6 +50,7 @@ func (p place) choose(ctx context.Context) (c choice, err error) {
 	if err != nil {
 		return c, errors.Join(err, log.Close())
 	}
+	log.Skip, snapshot.Skip = skip.quiet(), skip.quiet() // for comparing them
 	if len(snapshot.Files) > 0 {
 		c.origin, err = identify(&snapshot.Files[0])
 	}
@@ -66,7 +67,7 @@ func (p place) choose(ctx context.Context) (c choice, err error) {
 		winner, loser = snapshot, log
 	}
 	_ = loser.Close() // it was only read
-	c.Source = winner
+	c.Source, winner.Skip = winner, skip
 	return c, nil
 }
 

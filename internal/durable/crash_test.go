@@ -192,7 +192,7 @@ func (l *life) recovers(c crash, s setup) uint64 {
 	c.fs.Before = nil
 	again := c.fs.PowerCut(rand.New(rand.NewPCG(digest, 0)), 0)
 	k.close(l.t)
-	source, err := openSource(l.t.Context(), again, "db", Names{})
+	source, err := openSource(l.t.Context(), again, "db", Names{}, nil)
 	require.NoError(l.t, err, c.when)
 	second, _, err := source.digest(l.t.Context(), time.UnixMilli(startMillis))
 	require.NoError(l.t, err, c.when)

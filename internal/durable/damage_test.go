@@ -143,7 +143,7 @@ func TestDamageOfOtherKinds(t *testing.T) {
 
 func TestCheckAndRepair(t *testing.T) {
 	_, fsys, ends := shortLog(t)
-	inspect := func() *Source { return must(openSource(t.Context(), fsys, "db", Names{})) }
+	inspect := func() *Source { return must(openSource(t.Context(), fsys, "db", Names{}, nil)) }
 	var done int64
 	report, err := inspect().Check(t.Context(), func(n int64) { done = n })
 	require.NoError(t, err)
@@ -165,7 +165,7 @@ func TestCheckAndRepair(t *testing.T) {
 		assert.Equal(t, []string{"*1 $1 a"}, setup{}.replies(t, fsys, "KEYS *"))
 	}
 
-	for _, file := range [][]string{{firstIncr, bare("XADD s 1-1 a b")}, {firstBase, "REDIS0010"}} {
+	for _, file := range [][]string{{firstIncr, bare("ARSET a 0 x")}, {firstBase, "REDIS0010"}} {
 		before := put(t, fsys, file...).Files()
 		_, err = inspect().Repair(t.Context(), nil)
 		assert.ErrorIs(t, err, ErrBeyondRepair)

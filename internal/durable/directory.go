@@ -41,6 +41,7 @@ type Config struct {
 	RewritePercent int // negative for never
 	RewriteMinSize int64
 	Writer         persist.WriterOptions
+	Skip           Skip
 }
 
 // Status describes a store's files and the work on them.
@@ -54,6 +55,10 @@ type Status struct {
 
 	// TornTail is the file in which Open has kept the torn end of the log, or "".
 	TornTail string
+	// Originals is the directory to which Open has copied the files, as it skipped data in them, or "".
+	Originals string
+	// TargetErr says why the last snapshot or base is not in the chosen format, or is nil.
+	TargetErr error
 }
 
 // JobStatus describes the rewrites, or the saves, since the store was opened.
@@ -122,7 +127,7 @@ func (d *Directory) now() time.Time { return time.UnixMilli(d.h.Store().Now()) }
 // recover loads the latest state, and brings the files into the form that the mode calls for.
 // Each step leaves a directory from which that same state would be loaded.
 func (d *Directory) recover(ctx context.Context) error {
-	c, err := d.choose(ctx)
+	c, err := d.choose(ctx, d.config.Skip)
 	if err != nil {
 		return err
 	}
@@ -140,6 +145,11 @@ func (d *Directory) recover(ctx context.Context) error {
 			return err
 		}
 	}
+	if c.skipped {
+		if err := d.keepOriginals(c.Source); err != nil {
+			return err
+		}
+	}
 	if err := d.tidy(c, tail); err != nil {
 		return err
 	}
@@ -149,11 +159,14 @@ func (d *Directory) recover(ctx context.Context) error {
 		if err := d.resumeLog(c); err != nil {
 			return err
 		}
+		if err := d.dropSkipped(ctx, c.Source); err != nil {
+			return err
+		}
 		return d.fit(ctx) // only now, so that what it removes is logged
 	case !d.config.SnapshotsOnly:
 		return d.startLog(ctx, c.id)
-	case len(c.Files) > 0 && !c.isSnapshot():
-		if c.id != "" && !c.alone {
+	case len(c.Files) > 0 && !c.isSnapshot(), c.skipped:
+		if c.id != "" && !c.alone && !c.isSnapshot() {
 			if err := d.supersede(d.snapshotPath()); err != nil {
 				return err
 			}
@@ -276,7 +289,7 @@ func (d *Directory) Status() Status {
 func (d *Directory) Sync(ctx context.Context) error {
 	j := d.journal.Load()
 	if j == nil {
-		return d.Save(ctx)
+		return d.saveInTurn(ctx)
 	}
 	if err := d.h.Usable("Sync"); err != nil {
 		return err
@@ -310,6 +323,7 @@ func (d *Directory) Close() (err error) {
 		err = errors.Join(err, d.detach())
 		if d.Schedule().SaveOnClose {
 			err = errors.Join(err, d.save(ctx))
+			err = cmp.Or(err, d.Status().TargetErr)
 		}
 		err = failure("Close", errors.Join(err, d.h.Store().Close(), d.lock.Close()))
 	})

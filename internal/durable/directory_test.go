@@ -240,7 +240,7 @@ func TestGrowthStartsARewrite(t *testing.T) {
 			time.Sleep(2500 * time.Millisecond)
 			synctest.Wait()
 			require.EqualValues(t, step.rewrites, k.Status().Rewrite.Completed)
-			assert.Equal(t, must(openSource(t.Context(), fsys, "db", Names{})).Size(), k.Status().LogSize)
+			assert.Equal(t, must(openSource(t.Context(), fsys, "db", Names{}, nil)).Size(), k.Status().LogSize)
 		}
 		assert.ElementsMatch(t, []string{manifestFile, partStem + "3.base.rdb", partStem + "3.incr.aof"}, slices.Collect(maps.Keys(fsys.Files())))
 		k.close(t)

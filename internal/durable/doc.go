@@ -16,6 +16,7 @@
 //	log.go        starting, resuming, rewriting and retiring the log
 //	snapshot.go   saving, and replacing the contents
 //	schedule.go   one job at a time, and when a job is due
+//	skip.go       keeping a copy of what redkit does not model
 //	inspect.go    reading, checking and repairing without a store
 //
 // One rule holds throughout: after every single file operation, and with anything

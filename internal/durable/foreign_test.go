@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/redkit/redkit/internal/durable/disk/disktest"
 	"github.com/redkit/redkit/internal/keyspace"
-	"github.com/redkit/redkit/persist"
 )
 
 // redisLog returns the files of a log as Redis 8.8 writes it.
@@ -148,18 +146,6 @@ func TestFormsThatLaterServersLog(t *testing.T) {
 		lines := slices.Collect(strings.FieldsFuncSeq(same, func(r rune) bool { return r == ';' }))
 		assert.Equal(t, newFixture(t).digestOf([]byte(snapshotOf(t, time.UnixMilli(startMillis), lines...))), k.digest(), logged)
 		k.close(t)
-	}
-	for logged, feature := range map[string]string{
-		"XADD s 1-1 f v":                 "stream",
-		"FUNCTION LOAD code":             "function library",
-		"HPEXPIREAT h 5 FIELDS 1 f":      "hash with field TTLs",
-		"HSETEX h PXAT 5 FIELDS 1 f 1.5": "hash with field TTLs",
-	} {
-		_, err := replayed(logged)
-		missing, ok := errors.AsType[*persist.UnsupportedError](err)
-		require.True(t, ok, logged)
-		assert.Equal(t, feature, missing.Type)
-		assert.NotErrorIs(t, err, persist.ErrCorrupt)
 	}
 	_, err := replayed("SELECT 16", "SET a 1")
 	assert.ErrorIs(t, err, keyspace.ErrNoDatabase)

@@ -20,11 +20,15 @@ var ErrBeyondRepair = errors.New("cutting the log cannot mend this")
 // OpenSource opens, for reading, a store's directory, the directory of a log, a
 // manifest, or one file of any kind. In a store's directory it picks the files that
 // [Open] would load. It alters nothing, and a running store does not notice it.
-func OpenSource(ctx context.Context, path string, names Names) (*Source, error) {
-	return openSource(ctx, disk.OS, path, names)
+func OpenSource(ctx context.Context, path string, names Names, skip Skip) (*Source, error) {
+	s, err := openSource(ctx, disk.OS, path, names, skip)
+	if err == nil {
+		s.Skip = skip
+	}
+	return s, err
 }
 
-func openSource(ctx context.Context, fsys disk.FS, path string, names Names) (*Source, error) {
+func openSource(ctx context.Context, fsys disk.FS, path string, names Names, skip Skip) (*Source, error) {
 	p, err := newPlace(fsys, path, names)
 	if err != nil {
 		return nil, err
@@ -36,7 +40,7 @@ func openSource(ctx context.Context, fsys disk.FS, path string, names Names) (*S
 	if info.IsDir() {
 		path = filepath.Join(path, p.names.Log+manifestSuffix)
 		if isLogDir, _ := disk.Exists(fsys, path); !isLogDir {
-			return p.openLatest(ctx)
+			return p.openLatest(ctx, skip)
 		}
 	}
 	if !strings.HasSuffix(path, manifestSuffix) {
@@ -49,8 +53,8 @@ func openSource(ctx context.Context, fsys disk.FS, path string, names Names) (*S
 	return openListed(fsys, path, m)
 }
 
-func (p place) openLatest(ctx context.Context) (*Source, error) {
-	c, err := p.choose(ctx)
+func (p place) openLatest(ctx context.Context, skip Skip) (*Source, error) {
+	c, err := p.choose(ctx, skip)
 	if err == nil && len(c.Files) == 0 {
 		return nil, fmt.Errorf("%s holds neither a log nor %s: %w", p.dir, p.names.Snapshot, fs.ErrNotExist)
 	}
@@ -68,23 +72,29 @@ type Report struct {
 // It streams a snapshot. If there are commands, it reads everything a second
 // time and replays it in memory, so progress starts again.
 func (s *Source) Check(ctx context.Context, progress Progress) (r Report, err error) {
+	var skipped []*persist.UnsupportedError
 	r.Tail, err = s.Walk(ctx, Visitor{
 		Progress: progress,
 		Command:  func(int, []string) error { r.Commands++; return nil },
 		Record: func(record *persist.Record) error {
-			if record.Kind == persist.KindKey {
+			if record.Kind == persist.KindUnsupported {
+				skipped = append(skipped, record.Unsupported)
+			} else if record.Kind == persist.KindKey {
 				r.Keys++
 			}
 			return nil
 		},
 	})
-	if r.Commands > 0 {
-		err = withScratch(keyspace.Config{}, nil, func(h keyspace.Handle) error {
-			_, err := s.Replay(ctx, h, progress)
-			return err
-		})
+	if r.Commands == 0 {
+		for _, what := range skipped {
+			s.Skip(what)
+		}
+		return r, err
 	}
-	return r, err
+	return r, withScratch(keyspace.Config{}, nil, func(h keyspace.Handle) error {
+		_, err := s.Replay(ctx, h, progress)
+		return err
+	})
 }
 
 // Repaired is what [Source.Repair] has done. The zero value is nothing.

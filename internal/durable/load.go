@@ -17,6 +17,8 @@ type LoadOptions struct {
 	Reader persist.ReaderOptions
 	// Aux, if set, gets each aux field as it is read, which is before the checksum is.
 	Aux func(name, value string)
+	// Skip is called as the file is read, so the load may yet fail.
+	Skip Skip
 }
 
 // Load replaces the store's contents with those of an RDB file, or fails and
@@ -35,6 +37,7 @@ func Stage(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOpti
 	if stage, err = h.Stage(ctx); err != nil {
 		return nil, nil, err
 	}
+	options.Reader.SkipUnsupported = options.Skip != nil
 	file, err := persist.NewReader(interruptible{ctx, h.Store(), r}, options.Reader)
 	if err != nil {
 		return nil, nil, failure("load", err)
@@ -56,10 +59,12 @@ func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) (err
 	defer func() { err = cmp.Or(feed.close(), err) }()
 	decoder := codec.Decoder{Limits: stage.Limits()}
 	var r keyspace.Record
+	var libraries codec.Libraries
 	for {
 		from, err := file.Next()
 		switch {
 		case err == io.EOF: //nolint:errorlint // only the bare value is the good end
+			stage.SetLibraries(libraries.List)
 			return feed.flush()
 		case err != nil:
 			return failure("load", err)
@@ -70,6 +75,12 @@ func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) (err
 			if err = feed.add(from.DB, &r); err != nil {
 				return err
 			}
+		case from.Kind == persist.KindLibrary:
+			if err = libraries.Add(string(from.Value)); err != nil {
+				return failure("load", err)
+			}
+		case from.Kind == persist.KindUnsupported:
+			options.Skip(from.Unsupported)
 		case from.Kind == persist.KindAux && options.Aux != nil:
 			options.Aux(string(from.Key), string(from.Value))
 		}

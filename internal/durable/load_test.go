@@ -72,7 +72,7 @@ func TestRefusedFiles(t *testing.T) {
 	})), keyspace.ErrNoDatabase)
 	require.ErrorIs(t, f.load([]byte("REDIS0099")), persist.ErrVersion)
 
-	for code, kind := range map[string]string{"\x13": "stream", "\x18": "hash with field TTLs", "\x07": "module value"} {
+	for code, kind := range map[string]string{"\x1c": "array", "\x07": "module type"} {
 		err = f.load([]byte("REDIS0012" + code + "\x04name"))
 		require.ErrorIs(t, err, errors.ErrUnsupported)
 		require.ErrorContains(t, err, `key "name": unsupported type: `+kind)

@@ -168,7 +168,12 @@ func (d *Directory) retireLog() error {
 }
 
 // Rewrite replaces the log with a base of what is in memory. It also mends a log that has failed.
+// It has done so even if the error is persist.ErrTarget.
 func (d *Directory) Rewrite(ctx context.Context) error {
+	return d.onTarget("Rewrite", d.rewriteInTurn(ctx))
+}
+
+func (d *Directory) rewriteInTurn(ctx context.Context) error {
 	if d.config.SnapshotsOnly {
 		return failure("Rewrite", ErrNotDurable)
 	}

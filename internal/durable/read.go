@@ -25,6 +25,7 @@ type Tail struct {
 // Visitor is what [Source.Walk] calls. Any field may be nil, and an error stops the walk.
 type Visitor struct {
 	// Record gets each record of the snapshot or base, before the checksum is known.
+	// What is skipped comes here, and not to [Source.Skip].
 	Record func(*persist.Record) error
 	// Command gets each command of a whole transaction, but for SELECT, MULTI and EXEC.
 	// The arguments are valid until it returns.
@@ -38,7 +39,7 @@ func (s *Source) Walk(ctx context.Context, v Visitor) (*Tail, error) {
 		v.Command = func(int, []string) error { return nil }
 	}
 	return s.read(ctx, v.Progress, v.Command, func(r io.Reader) (io.Reader, error) {
-		file, err := persist.NewReader(r, persist.ReaderOptions{})
+		file, err := persist.NewReader(r, persist.ReaderOptions{SkipUnsupported: s.Skip != nil})
 		for err == nil {
 			var record *persist.Record
 			if record, err = file.Next(); err == io.EOF { //nolint:errorlint // only the bare value is the good end
@@ -55,13 +56,27 @@ func (s *Source) Walk(ctx context.Context, v Visitor) (*Tail, error) {
 // All keys stay, dead or over a cap, because later commands were logged with them there.
 func (s *Source) Replay(ctx context.Context, h keyspace.Handle, progress Progress) (*Tail, error) {
 	h = h.Replaying()
-	return s.read(ctx, progress, dispatch.NewReplayer(h).Apply, func(r io.Reader) (io.Reader, error) {
-		stage, rest, err := Stage(ctx, h, r, LoadOptions{})
+	replayer := dispatch.NewReplayer(h)
+	var options LoadOptions
+	var skipped []*persist.UnsupportedError
+	if s.Skip != nil {
+		replayer.Skip(s.Skip)
+		options.Skip = func(what *persist.UnsupportedError) { skipped = append(skipped, what) }
+	}
+	tail, err := s.read(ctx, progress, replayer.Apply, func(r io.Reader) (io.Reader, error) {
+		stage, rest, err := Stage(ctx, h, r, options)
 		if err == nil {
 			err = h.Install(ctx, stage)
 		}
+		for ; err == nil && len(skipped) > 0; skipped = skipped[1:] {
+			err = replayer.Skipped(skipped[0])
+		}
 		return rest, err
 	})
+	if err == nil {
+		s.skipped, err = replayer.Finish()
+	}
+	return tail, err
 }
 
 // snapshotFunc reads a snapshot, and returns what follows it.

@@ -2,6 +2,7 @@ package durable
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"runtime"
@@ -33,21 +34,45 @@ type SaveOptions struct {
 	Aux map[string]string
 	// KeepDead includes the keys that are dead but not yet removed.
 	KeepDead bool
+	// MissedTarget, if set, gets the error for a target that cannot hold the data, and the save goes on in a format that can.
+	MissedTarget func(error)
 }
 
 // Save writes the store, as it is at one instant, as an RDB file. Only the
 // calling goroutine uses w. After an error, what w has got is no valid file.
 func Save(ctx context.Context, store *keyspace.Store, w io.Writer, options SaveOptions) error {
-	snap, err := store.Snapshot(ctx, options.AtInstant)
+	var libraries []keyspace.Library
+	snap, err := store.Snapshot(ctx, func(op *keyspace.Op) (err error) {
+		if options.AtInstant != nil {
+			err = options.AtInstant(op)
+		}
+		libraries = op.Libraries()
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	snap.KeepDead = options.KeepDead
+	if false /* TimedHashes */ {
+		options.makeRoomForFieldTTLs()
+	}
 	s := &save{snap: snap, options: options, file: persist.NewWriter(snap.Guard(w), options.Writer), tasks: make(chan task), selected: -1}
 	defer s.encoders.Wait()
 	defer snap.Close()
+	s.writeHeader(libraries)
 	encoders := min(int64(runtime.GOMAXPROCS(0)), maxEncoders, store.Stats().Memory/bytesPerEncoder+1)
 	return failure("snapshot", s.run(int(encoders)))
+}
+
+// makeRoomForFieldTTLs moves to a later target where that is allowed. Where it is not, the first such hash fails the save.
+func (o *SaveOptions) makeRoomForFieldTTLs() {
+	switch chosen := o.Writer.Target; {
+	case chosen == persist.AnyTarget:
+		o.Writer.Target = persist.Redis74
+	case !chosen.HoldsFieldTTLs() && o.MissedTarget != nil:
+		o.Writer.Target = persist.Redis74
+		o.MissedTarget(fmt.Errorf("%w: %v has no hash-field TTLs, so the file is for %v", persist.ErrTarget, chosen, o.Writer.Target))
+	}
 }
 
 // failure names the command in an error, if there is one.
@@ -79,7 +104,6 @@ type task struct {
 }
 
 func (s *save) run(encoders int) error {
-	s.writeHeader()
 	results := make(chan error, encoders)
 	for range encoders {
 		e := &encoder{save: s, chunk: persist.NewBatch(s.options.Writer), written: make(chan struct{}, 1)}
@@ -100,10 +124,13 @@ func (s *save) run(encoders int) error {
 	return s.file.Close()
 }
 
-func (s *save) writeHeader() {
+func (s *save) writeHeader(libraries []keyspace.Library) {
 	s.file.Aux("ctime", strconv.FormatInt(s.snap.Time/1000, 10))
 	for _, name := range slices.Sorted(maps.Keys(s.options.Aux)) {
 		s.file.Aux(name, s.options.Aux[name])
+	}
+	for _, library := range libraries {
+		s.file.Library(library.Code)
 	}
 	s.unsized = map[int]keyspace.DatabaseSize{}
 	for _, size := range s.snap.Sizes {

@@ -83,7 +83,7 @@ type chore struct {
 }
 
 func (d *Directory) maintain() {
-	chores := []chore{{name: "rewrite", due: d.rewriteDue, run: d.Rewrite}, {name: "save", due: d.saveDue, run: d.Save}}
+	chores := []chore{{name: "rewrite", due: d.rewriteDue, run: d.rewriteInTurn}, {name: "save", due: d.saveDue, run: d.saveInTurn}}
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
 	for {

@@ -75,9 +75,12 @@ func (p place) isPart(name string) bool {
 type Source struct {
 	// Files are in the order in which they are read.
 	Files []SourceFile
+	// Skip hears of a key under its last name, and not at all if the log goes on to delete it.
+	Skip Skip
 
 	fs       disk.FS
 	manifest *aof.Manifest // nil unless the files come from one
+	skipped  bool          // the last replay has passed over something
 }
 
 // SourceFile is a snapshot, a file of commands, or the one followed by the other.

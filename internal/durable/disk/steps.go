@@ -107,8 +107,8 @@ func Cut(fsys FS, path string, size int64) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// freeName returns the first of path.label-1, path.label-2 and so on that is not taken.
-func freeName(fsys FS, path, label string) (string, error) {
+// FreeName returns the first of path.label-1, path.label-2 and so on that is not taken.
+func FreeName(fsys FS, path, label string) (string, error) {
 	for n := 1; ; n++ {
 		name := fmt.Sprintf("%s.%s-%d", path, label, n)
 		if taken, err := Exists(fsys, name); !taken {
@@ -117,13 +117,16 @@ func freeName(fsys FS, path, label string) (string, error) {
 	}
 }
 
+// Copy is [Replace] with what r has.
+func Copy(fsys FS, path string, r io.Reader) error { return Replace(fsys, path, copying(r)) }
+
 // CopyAside durably writes what r holds to a new file that is named after path.
 func CopyAside(fsys FS, path, label string, r io.Reader) (string, error) {
-	name, err := freeName(fsys, path, label)
+	name, err := FreeName(fsys, path, label)
 	if err != nil {
 		return "", err
 	}
-	return name, Replace(fsys, name, copying(r))
+	return name, Copy(fsys, name, r)
 }
 
 // MoveAside durably gives a file or a directory a new name. It returns "" if there is none.
@@ -131,7 +134,7 @@ func MoveAside(fsys FS, path, label string) (string, error) {
 	if found, err := Exists(fsys, path); !found {
 		return "", err
 	}
-	name, err := freeName(fsys, path, label)
+	name, err := FreeName(fsys, path, label)
 	if err == nil {
 		err = fsys.Rename(path, name)
 	}

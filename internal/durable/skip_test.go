@@ -1,0 +1,113 @@
+package durable
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redkit/redkit/internal/durable/disk/disktest"
+	"github.com/redkit/redkit/persist"
+)
+
+const (
+	arrayValue = "\x01\x00\x00\x00\x01x"
+	noChecksum = "\x00\x00\x00\x00\x00\x00\x00\x00"
+	// arrayFile holds the array "a" and the string "k".
+	arrayFile    = "REDIS0014\x1c\x01a" + arrayValue + "\x00\x01k\x011\xff" + noChecksum
+	arrayPayload = "\x1c" + arrayValue + "\x0e\x00" + noChecksum
+)
+
+func (s setup) skipping(into *[]string) setup {
+	s.Skip = func(what *persist.UnsupportedError) {
+		*into = append(*into, fmt.Sprintf("%d %s: %s", what.DB, what.Key, what.Type))
+	}
+	return s
+}
+
+func splitLines(text string) []string {
+	return slices.Collect(strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' }))
+}
+
+func TestCommandsOnSkippedKeys(t *testing.T) {
+	const nacked, producers = "stream with NACKed entries", "stream with idempotent producers"
+	for _, c := range []struct{ logged, same, skipped string }{
+		{"ARSET a 0 x;PEXPIREAT a 2000000000000;SET k 1", "SET k 1", "0 a: array"},
+		{"ARSET a 0 x;DEL a;RPUSH a 1", "RPUSH a 1", ""},
+		{"ARSET a 0 x;SET a 1;INCR a", "SET a 2", ""},
+		{"ARSET a 0 x;FLUSHDB;SADD a 1", "SADD a 1", ""},
+		{"SET b old;ARSET a 0 x;RENAME a b;SET a new", "SET a new", "0 b: array"},
+		{"SET b old;ARSET a 0 x;COPY a b REPLACE;MOVE a 1;SWAPDB 1 2", "", "0 b: array;2 a: array"},
+		{"ARSET a 0 x;ARDEL a 0;RPUSH l 1 2;LMOVE l a LEFT LEFT", "", "0 a: array;0 l: array"},
+		{"ARSET a 0 x;ARDEL a 0;SET b 1;RENAMENX b a", "", "0 a: array;0 b: key moved over a skipped one"},
+		{"ARSET a 0 x;RPUSH one 1;RPUSH l 1;SORT l BY nosort GET a STORE out;DEL out l", "RPUSH one 1", "0 a: array"},
+		{"RESTORE a 0 " + arrayPayload + ";RENAME a b", "", "0 b: array"},
+		{"XADD s 1-1 f v;XGROUP CREATE s g 0;XNACK s g FAIL IDS 1 1-1;XADD s 2-1 f v;XACK s g 1-1", "", "0 s: " + nacked},
+		{"XADD s MAXLEN = 5 idmp p i 1-1 f v;XADD s 2-1 f v", "", "0 s: " + producers},
+		{"XADD s 1-1 IDMP v;XCFGSET s IDMP-DURATION 5;vadd v VALUES 1 1 e", "XADD s 1-1 IDMP v", "0 v: module type vectorset"},
+		{"JSON.MSET a $ 1 b $ 2;RENAME b c", "", "0 a: module command JSON.MSET;0 c: module command JSON.MSET"},
+		{"SET idx 1;FT.CREATE idx;FT.CREATE idx", "SET idx 1", "0 : module command FT.CREATE"},
+	} {
+		fsys := put(t, new(disktest.FS), redisLog(t, splitLines(c.logged)...)...)
+		_, err := setup{}.try(fsys)
+		var refused *persist.UnsupportedError
+		require.ErrorAs(t, err, &refused, c.logged)
+		require.NotErrorIs(t, err, persist.ErrCorrupt)
+
+		var skipped []string
+		want := newFixture(t).digestOf([]byte(snapshotOf(t, time.UnixMilli(startMillis), splitLines(c.same)...)))
+		assert.Equal(t, want, setup{}.skipping(&skipped).digest(t, fsys), c.logged)
+		assert.Equal(t, c.skipped, strings.Join(skipped, ";"), c.logged)
+		assert.Equal(t, want, setup{}.digest(t, fsys), "the files no longer need the option")
+	}
+	_, err := setup{}.skipping(new([]string)).try(put(t, new(disktest.FS), redisLog(t, "EVAL text 0")...))
+	require.ErrorContains(t, err, "logged script")
+}
+
+func TestSkippedDataSurvivesInACopy(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 0))
+	log := redisLog(t, "RENAME a b", "RENAME b a")
+	log[1] = arrayFile
+	for _, files := range [][]string{{dumpFile, arrayFile}, {singleFile, arrayFile + bare("PERSIST a")}, log} {
+		for mode := range 2 {
+			fsys := put(t, new(disktest.FS), files...)
+			var cuts []*disktest.FS
+			fsys.Before = func(string, string) error {
+				cuts = append(cuts, fsys.PowerCut(rng, 0.6))
+				return nil
+			}
+			var skipped []string
+			k := eitherMode(mode).skipping(&skipped).open(t, fsys)
+			fsys.Before = nil
+			require.Equal(t, []string{"0 a: array"}, skipped)
+			require.Contains(t, k.Status().Originals, "originals.skipped-1")
+			k.run(t, "RPUSH a new")
+			k.close(t)
+			require.Equal(t, []string{":1", "$1 1"}, eitherMode(mode).replies(t, fsys, "LLEN a", "GET k"))
+
+			for _, cut := range append(cuts, fsys) {
+				require.Equal(t, "$1 1", eitherMode(mode).skipping(&skipped).replies(t, cut, "GET k")[0])
+				copies := 0
+				for path, contents := range cut.Files() {
+					if strings.Contains(path, "originals.skipped") && contents == files[1] {
+						copies++
+					}
+				}
+				require.Positive(t, copies)
+			}
+		}
+	}
+}
+
+func TestLoadingWithoutWhatIsNotModelled(t *testing.T) {
+	f := newFixture(t)
+	var skipped []string
+	require.NoError(t, Load(t.Context(), f.h, strings.NewReader(arrayFile), LoadOptions{Skip: setup{}.skipping(&skipped).Skip}))
+	require.Equal(t, []string{"0 a: array"}, skipped)
+	require.Equal(t, 1, f.store.Stats().Keys)
+}
