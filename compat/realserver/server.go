@@ -20,6 +20,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -76,6 +77,12 @@ func (p Product) Start(tb testing.TB, flags ...string) *Server {
 // StartIn is [Product.Start] in a folder that may hold data. It returns once that has loaded.
 func (p Product) StartIn(tb testing.TB, dir string, flags ...string) *Server {
 	tb.Helper()
+	return p.launch(tb, dir, "Ready to accept connections", []string{"--save", ""}, flags)
+}
+
+// launch runs the binary with the arguments first, its address and flags, and waits until it logs the text ready.
+func (p Product) launch(tb testing.TB, dir, ready string, first, flags []string) *Server {
+	tb.Helper()
 	version, err := exec.CommandContext(tb.Context(), p.Binary, "--version").Output()
 	require.NoError(tb, err, "%s is missing: .ci/run installs it", p.Name)
 	require.Contains(tb, string(version), " v="+p.version+".", "%s is not %s", p.Binary, p.Name)
@@ -84,8 +91,8 @@ func (p Product) StartIn(tb testing.TB, dir string, flags ...string) *Server {
 	ctx, kill := context.WithCancel(context.Background())
 	s := &Server{Addr: net.JoinHostPort(loopback, port), Dir: dir, kill: kill, exited: make(chan struct{})}
 	tb.Cleanup(s.Kill)
-	output := &output{ready: make(chan struct{})}
-	process := exec.CommandContext(ctx, p.Binary, append([]string{"--bind", loopback, "--port", port, "--dir", dir, "--save", ""}, flags...)...)
+	output := &output{awaited: ready, ready: make(chan struct{})}
+	process := exec.CommandContext(ctx, p.Binary, slices.Concat(first, []string{"--bind", loopback, "--port", port, "--dir", dir}, flags)...)
 	process.Stdout, process.Stderr = output, output
 	go func() {
 		defer close(s.exited)
@@ -124,6 +131,7 @@ func freePort(tb testing.TB) string {
 
 // output keeps a server's log until the server is ready.
 type output struct {
+	awaited string
 	text    []byte
 	result  error
 	ready   chan struct{}
@@ -133,7 +141,7 @@ type output struct {
 func (o *output) Write(b []byte) (int, error) {
 	if !o.isReady {
 		o.text = append(o.text, b...)
-		if o.isReady = bytes.Contains(o.text, []byte("Ready to accept connections")); o.isReady {
+		if o.isReady = bytes.Contains(o.text, []byte(o.awaited)); o.isReady {
 			close(o.ready)
 		}
 	}
