@@ -5,6 +5,6 @@ import "github.com/redkit/redkit/internal/bridge"
 func init() {
 	bridge.Open = func(opaque any) bridge.Inside {
 		db := opaque.(*DB)
-		return bridge.Inside{Handle: db.handle, Broker: db.broker, Directory: db.directory}
+		return bridge.Inside{Handle: db.handle, Broker: db.broker, Backlog: db.backlog, Directory: db.directory}
 	}
 }

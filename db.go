@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/backend"
+	"github.com/redkit/redkit/internal/backlog"
 	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/pubsub"
@@ -24,12 +26,14 @@ type DB struct {
 	blocking
 	handle keyspace.Handle
 	*instance
+	provider
 }
 
 // instance is what all handles on a store share.
 type instance struct {
 	store     *keyspace.Store
 	broker    *pubsub.Broker
+	backlog   *backlog.Log
 	directory *durable.Directory // nil without a Dir
 }
 
@@ -51,10 +55,12 @@ func Open(options Options) (*DB, error) {
 	}
 	handle, _ := store.Handle(0) // every store has one
 	store.SetSweeping(true)
-	return (&instance{store: store, broker: pubsub.New(store), directory: directory}).newDB(handle), nil
+	return (&instance{store: store, broker: pubsub.New(store), backlog: backlog.New(store), directory: directory}).newDB(handle), nil
 }
 
-func (in *instance) newDB(h keyspace.Handle) *DB { return &DB{command.On(h), h, in} }
+func (in *instance) newDB(h keyspace.Handle) *DB {
+	return &DB{command.On(h), h, in, backend.Provide(backend.NewEmbedded(h, in.directory))}
+}
 
 // Select returns a handle on another database of the same store, or ErrNoDatabase.
 func (db *DB) Select(number int) (*DB, error) {

@@ -18,9 +18,9 @@ const modulePath = "github.com/redkit/redkit"
 // own. A name covers the folders beneath it, and "." is the root.
 var rows = []string{
 	"cmd examples",
-	"server lua cache queue remote replication internal/tour",
+	"server lua cache queue remote replication internal/tour internal/uplink",
 	".",
-	"internal/backend internal/bridge internal/durable internal/rig",
+	"internal/backend internal/backlog internal/bridge internal/durable internal/rig",
 	"internal/dispatch internal/history internal/pubsub",
 	"command",
 	"internal/codec internal/describe internal/pubsub",

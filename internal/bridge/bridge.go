@@ -3,6 +3,7 @@
 package bridge
 
 import (
+	"github.com/redkit/redkit/internal/backlog"
 	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/pubsub"
@@ -10,8 +11,9 @@ import (
 
 // Inside is what a DB is made of.
 type Inside struct {
-	Handle keyspace.Handle
-	Broker *pubsub.Broker
+	Handle  keyspace.Handle
+	Broker  *pubsub.Broker
+	Backlog *backlog.Log
 
 	Directory *durable.Directory // nil for a store that is only in memory
 }

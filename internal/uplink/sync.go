@@ -1,0 +1,208 @@
+package uplink
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/redkit/redkit/internal/backlog"
+	"github.com/redkit/redkit/internal/durable"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/persist"
+	"github.com/redkit/redkit/resp"
+)
+
+// valkeyVersion tells Valkey which of its formats a snapshot may have. Without it, one with field TTLs fails.
+const valkeyVersion = "9.1.0"
+
+// session is one connection to the primary.
+type session struct {
+	link *Link
+	conn *Conn
+
+	from     backlog.Position // where the stream starts
+	snapshot bool             // a snapshot of that position comes first
+	acked    atomic.Pointer[int64]
+}
+
+// handshake ends with the primary's answer to PSYNC.
+func (s *session) handshake() error {
+	if _, err := s.conn.Do("PING"); err != nil {
+		return err
+	}
+	options := [][]string{{"capa", "eof", "capa", "psync2"}, {"version", valkeyVersion}}
+	ip, port := s.link.log.Announced()
+	if ip != "" {
+		options = append(options, []string{"ip-address", ip})
+	}
+	for _, option := range append(options, []string{"listening-port", strconv.Itoa(port)}) {
+		// A server refuses the options that it does not know, and does without.
+		_, err := s.conn.Do(append([]string{"REPLCONF"}, option...)...)
+		if _, refused := errors.AsType[*RefusedError](err); err != nil && !refused {
+			return err
+		}
+	}
+
+	at, known := s.link.log.Position()
+	request := []string{"PSYNC", "?", "-1"}
+	if known {
+		request = []string{"PSYNC", at.ID, strconv.FormatInt(at.Offset+1, 10)}
+	}
+	if s.link.config.Handover != nil {
+		request = append(request, "FAILOVER")
+	}
+	reply, err := s.conn.Do(request...)
+	if err != nil {
+		return err
+	}
+	words := strings.Fields(reply.Text)
+	named := reply.Kind == resp.Simple && len(words) > 1 && len(words[1]) == backlog.IDLen
+	switch {
+	case named && known && len(words) == 2 && words[0] == "CONTINUE":
+		s.from, s.from.ID = at, words[1]
+		err = s.link.log.Resumed(at, words[1])
+	case named && len(words) == 3 && words[0] == "FULLRESYNC":
+		s.from.ID, s.snapshot = words[1], true
+		if s.from.Offset, err = strconv.ParseInt(words[2], 10, 64); s.from.Offset < 0 || s.from.Offset > math.MaxInt64/2 {
+			err = fmt.Errorf("the offset %.30s is out of range", words[2])
+		}
+	default:
+		err = fmt.Errorf("the answer to PSYNC is %.100v", reply)
+	}
+	if err == nil {
+		s.link.reportHandover(nil)
+	}
+	return err
+}
+
+// report tells the primary how far the store has got or, while it loads, that it is alive.
+func (s *session) report() {
+	var err error
+	if offset := s.acked.Load(); offset != nil {
+		err = s.conn.send("REPLCONF", "ACK", strconv.FormatInt(*offset, 10))
+	} else {
+		err = s.conn.write([]byte("\n"))
+	}
+	if err != nil {
+		s.conn.Close() // which the next read reports
+	}
+}
+
+// synchronize goes on until the connection fails.
+func (s *session) synchronize(ctx context.Context) error {
+	l, began := s.link, time.Now()
+	if s.snapshot {
+		l.update(func(status *Status) { status.State = Loading })
+		if err := s.load(ctx); err != nil {
+			return err
+		}
+		l.log.Loaded(s.from)
+		l.log.CaughtUp(began)
+	} else if err := l.inside.Handle.Store().AwaitJournal(); err != nil {
+		return err // what has been applied may not be acknowledged
+	}
+	s.acked.Store(new(s.from.Offset))
+	s.report()
+	l.update(func(status *Status) {
+		status.State, status.Heard, status.Err = Streaming, time.Now(), nil
+		if s.snapshot {
+			status.FullSyncs++
+		} else {
+			status.PartialSyncs++
+		}
+	})
+	l.config.Logger.Info("redkit: following the primary", "primary", l.Status().Addr, "snapshot", s.snapshot, "offset", s.from.Offset)
+	return newApplier(s).run()
+}
+
+// load replaces the store's contents, and its files, in one step.
+func (s *session) load(ctx context.Context) error {
+	file, err := s.openSnapshot()
+	if err != nil {
+		return err
+	}
+	options := durable.LoadOptions{Aux: func(name, value string) {
+		if name == "repl-stream-db" {
+			database, _ := strconv.Atoi(value) // any other database than the right one would do as little good
+			s.from.Database = max(0, database)
+		}
+	}}
+	fill := func(ctx context.Context, h keyspace.Handle) error {
+		h = h.Replaying()
+		stage, rest, err := durable.Stage(ctx, h, file, options)
+		if err == nil {
+			var extra int64
+			if extra, err = io.Copy(io.Discard, rest); extra > 0 {
+				err = fmt.Errorf("%w: %d bytes follow its end", persist.ErrCorrupt, extra)
+			}
+		}
+		switch {
+		case s.conn.broken != nil:
+			return fmt.Errorf("the snapshot is cut off: %w", s.conn.broken)
+		case err == nil:
+			return h.Install(ctx, stage)
+		case ctx.Err() != nil || isTransient(err):
+			return err
+		}
+		return fmt.Errorf("%w: its snapshot: %w", ErrCannotApply, err)
+	}
+	if directory := s.link.inside.Directory; directory != nil {
+		return directory.Replace(ctx, fill)
+	}
+	return fill(ctx, s.link.inside.Handle)
+}
+
+// openSnapshot reads the header, which gives the length of a file on the primary's disk, or else the mark that will follow it.
+func (s *session) openSnapshot() (io.Reader, error) {
+	if err := s.conn.skipKeepalives(); err != nil {
+		return nil, err
+	}
+	line, err := s.conn.in.ReadSlice('\n')
+	if err != nil {
+		return nil, err
+	}
+	header := strings.TrimSuffix(string(line), "\r\n")
+	if mark, ok := strings.CutPrefix(header, "$EOF:"); ok && len(mark) == backlog.IDLen {
+		return &marked{in: s.conn.in, mark: []byte(mark)}, nil
+	}
+	digits, ok := strings.CutPrefix(header, "$")
+	if size, err := strconv.ParseInt(digits, 10, 64); ok && err == nil && size >= 0 {
+		return io.LimitReader(s.conn.in, size), nil
+	}
+	return nil, fmt.Errorf("the primary sends %.200q in place of a snapshot", header)
+}
+
+// marked reads up to a mark, and takes nothing after it.
+type marked struct {
+	in   *bufio.Reader
+	mark []byte // nil once it has been read
+}
+
+func (m *marked) Read(p []byte) (int, error) {
+	if m.mark == nil {
+		return 0, io.EOF
+	}
+	if _, err := m.in.Peek(len(m.mark)); err != nil || len(p) == 0 {
+		return 0, err
+	}
+	undecided := len(m.mark) - 1 // the bytes at the end that may start the mark
+	window, _ := m.in.Peek(min(m.in.Buffered(), len(p)+undecided))
+	n := bytes.Index(window, m.mark)
+	switch {
+	case n == 0:
+		_, _ = m.in.Discard(len(m.mark)) // it is in the buffer
+		m.mark = nil
+		return 0, io.EOF
+	case n < 0:
+		n = len(window) - undecided
+	}
+	return m.in.Read(p[:n])
+}
