@@ -90,6 +90,14 @@ func (h *Hash) hidden() int {
 // Timed reports whether any field, hidden or not, has a deadline. O(1).
 func (h *Hash) Timed() bool { return h.timed() != nil }
 
+// IfTimed returns h if it is [Hash.Timed], and otherwise nil.
+func (h *Hash) IfTimed() *Hash {
+	if h.timed() == nil {
+		return nil
+	}
+	return h
+}
+
 // Deadline returns a field's deadline, or [expire.None] if it has none or is missing. O(1).
 func (h *Hash) Deadline(field string) int64 {
 	if t := h.timed(); t != nil {
@@ -197,13 +205,13 @@ func (h *Hash) Deadlines() *zset.Set {
 
 // DeadlineGrowth returns an upper bound on what [Hash.HeapSize] gains from giving fields
 // this deadline, apart from their values. O(fields).
-func (h *Hash) DeadlineGrowth(fields iter.Seq[string], deadline int64) int {
+func (h *Hash) DeadlineGrowth(fields []string, deadline int64) int {
 	t, growth := h.timed(), 0
 	if t == nil {
 		t, growth = new(timed), alloc.Of[timed]()
 	}
 	var added, moved []zset.Pair
-	for field := range fields {
+	for _, field := range fields {
 		switch pair, had := (zset.Pair{Member: field, Score: float64(deadline)}), h.Deadline(field); had {
 		case deadline:
 		case expire.None:

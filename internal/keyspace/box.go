@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/redkit/redkit/internal/alloc"
+	"github.com/redkit/redkit/internal/hash"
 )
 
 // box is one allocation for a value's struct, its entry and its key: an array of
@@ -115,4 +116,15 @@ func (e *entry) value() Value {
 		return nil
 	}
 	return forms[s.form()].valueOf(e)
+}
+
+func (s state) isHash() bool { return s&(boxed|textMask) == boxed|state(hashForm)<<textShift }
+
+// timedHash returns the value if it is a hash in which a field has a deadline. Every op asks, so it makes no call.
+func (e *entry) timedHash() *hash.Hash {
+	const offset = int(unsafe.Offsetof(box[hash.Hash, string]{}.entry))
+	if e.state().isHash() {
+		return (*hash.Hash)(unsafe.Add(unsafe.Pointer(e), -offset)).IfTimed()
+	}
+	return nil
 }

@@ -34,12 +34,18 @@ func (s *Store) Check() error {
 }
 
 func (s *Store) checkShard(sh *shard, stripe int) error {
-	sum := sh.measure().weigh()
+	sum, timed := sh.measure().weigh(), 0
 	for e := range sh.table.All() {
 		if err := s.checkEntry(sh, e); err != nil {
 			return fmt.Errorf("key %q: %w", e.key(), err)
 		}
 		sum.add(s.settings.weigh(e))
+		if e.timedHash() != nil {
+			timed++
+		}
+	}
+	if timed != sh.timed {
+		return fmt.Errorf("it counts %d hashes with field deadlines, but holds %d", sh.timed, timed)
 	}
 	if sum != sh.tally {
 		return fmt.Errorf("it counts %+v, but holds %+v", sh.tally, sum)
@@ -56,7 +62,7 @@ func (s *Store) checkEntry(sh *shard, e *entry) error {
 		return errors.New("a write has left its mark")
 	case e.state().is(pinned|orphaned) && !s.snapshotting.Load():
 		return errors.New("a snapshot has left its mark")
-	case !sh.index.Covers(s.hash(e.key()), e.deadline.Load()):
+	case !sh.index.Covers(s.hash(e.key()), e.dueBy(s.clock.Now())):
 		return errors.New("the expiry index does not cover it")
 	case isVacant(v):
 		return errors.New("it is empty")

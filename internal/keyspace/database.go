@@ -17,6 +17,7 @@ type shard struct {
 	table    dict.Shared[entry]
 	tally    tally    // of the entries and the overhead
 	overhead overhead // as last counted
+	timed    int      // hashes in which a field has a deadline
 	index    expire.Index
 	capture  *capture // set while a snapshot has keys to visit here
 	_        [64]byte
@@ -45,6 +46,7 @@ func (sh *shard) exchange(other *shard) {
 	sh.table.Swap(&other.table.Table)
 	sh.tally, other.tally = other.tally, sh.tally
 	sh.overhead, other.overhead = other.overhead, sh.overhead
+	sh.timed, other.timed = other.timed, sh.timed
 	sh.index, other.index = other.index, sh.index
 }
 

@@ -89,6 +89,8 @@ type Effects struct {
 	relays   int
 	changes  []Change
 	broken   []*atomic.Bool // the flags of the watches that the changes break
+
+	expiredFields int64
 }
 
 type loggedCommand struct{ database, args, start int }
@@ -156,12 +158,15 @@ func emptied[T any](buffer []T) []T {
 	return buffer[:0]
 }
 
-func (e *Effects) isEmpty() bool { return len(e.commands)+e.relays+len(e.changes)+len(e.broken) == 0 }
+func (e *Effects) isEmpty() bool {
+	return len(e.commands)+e.relays+len(e.changes)+len(e.broken) == 0 && e.expiredFields == 0
+}
 
 func (e *Effects) reset() {
 	e.args, e.commands = emptied(e.args), emptied(e.commands)
 	e.relayed, e.relays = emptied(e.relayed), 0
 	e.changes, e.broken = emptied(e.changes), emptied(e.broken)
+	e.expiredFields = 0
 }
 
 func (op *Op) effectsBuffer() *Effects {
@@ -362,6 +367,7 @@ func (s *Store) publish(e *Effects) (r receipt) {
 	if s.feeding && len(e.commands)+e.relays > 0 {
 		(*s.feed.Load()).Append(e)
 	}
+	addIfAny(&s.sweeper.expiredFields, e.expiredFields)
 	for _, flag := range e.broken {
 		flag.Store(true)
 	}

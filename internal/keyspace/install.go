@@ -49,7 +49,11 @@ func (op *Op) install(e *entry) {
 			op.recount(sh, stripeOf(op.hash))
 		}
 	}
-	op.schedule(e.deadline.Load())
+	if e.timedHash() == nil {
+		op.schedule(e.deadline.Load())
+	} else {
+		op.schedule(e.nextDeadline(0))
+	}
 }
 
 // weighAlike spots the commonest replacement that changes no count: one inline text for another of its length.
@@ -150,9 +154,15 @@ func (op *Op) expire() {
 		op.entry = nil
 		return
 	}
+	e := op.entry
 	op.remove()
 	op.expired++
 	op.Log("DEL", op.key)
+	if h := e.timedHash(); h != nil && e.end() != e.deadline.Load() {
+		op.noteExpiredFields(h.Len())
+		op.note(ClassGeneric, "del")
+		return
+	}
 	op.note(ClassExpired, "expired")
 }
 

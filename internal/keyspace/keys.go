@@ -149,7 +149,7 @@ func (op *Op) Inspect(key string) (Record, bool) {
 	if e == nil {
 		return Record{}, false
 	}
-	r := e.record()
+	r := e.recordAt(op.fieldTime())
 	r.Usage = describeUsage(op.store.evictor.Load(), e.state().usage(), op.now)
 	return r, true
 }
@@ -157,13 +157,17 @@ func (op *Op) Inspect(key string) (Record, bool) {
 // Size returns the heap bytes of a key and its value, or 0.
 func (op *Op) Size(key string) int { return int(op.store.settings.weigh(op.seek(key)).bytes) }
 
-// Get returns a key's value for reading, or nil if the key is missing.
+// Get returns a key's value for reading, or nil if the key is missing. A hash's dead fields are hidden.
 func Get[V Value](op *Op, key string) (v V, err error) {
 	e := op.lookup(key)
 	if e == nil {
 		return v, nil
 	}
-	v, ok := e.value().(V)
+	value := e.value()
+	if h := e.timedHash(); h != nil {
+		value = h.At(op.fieldTime())
+	}
+	v, ok := value.(V)
 	if !ok {
 		return v, ErrWrongType
 	}
@@ -251,6 +255,7 @@ func (op *Op) admitWhole(textLen, size int, deadline int64) error {
 func (op *Op) Move(from string, database int, to string) error {
 	source := op.db
 	r, _ := op.Inspect(from)
+	r.Value = op.entry.record().Value // dead fields move too, as they do in a replay
 	freed := op.store.settings.weigh(op.entry)
 	if err := op.Use(database); err != nil {
 		return err

@@ -165,6 +165,9 @@ func (op *Op) chargeKey(size int, s state, deadline, n int64) {
 func (op *Op) chargeEntry(e *entry, n int64) {
 	if e != nil {
 		op.chargeKey(e.size(), e.state(), e.deadline.Load(), n)
+		if e.timedHash() != nil {
+			op.shard.timed += int(n)
+		}
 	}
 }
 
@@ -193,7 +196,7 @@ func (op *Op) Reserve(key string, growth int) error {
 func (op *Op) admit(size int, deadline int64) error {
 	s, c := op.store, op.store.settings
 	maxBytes := c.maxBytes - s.evictorBytes()
-	if !c.mixed && op.txn == nil && int64(size)+newKeySlack <= maxBytes {
+	if op.txn == nil && !s.anyFixed(op.key) && int64(size)+newKeySlack <= maxBytes {
 		return nil // every other key can make way for this one
 	}
 	var st state
@@ -236,6 +239,7 @@ type edit struct {
 	value Value
 	size  int
 	fixed bool
+	timed bool // it was a hash with field deadlines
 }
 
 // track makes Close count the change in the value at the op's key.
@@ -246,12 +250,18 @@ func (op *Op) track(v Value) {
 		}
 	}
 	fixed := op.store.settings.isFixed(op.entry.state(), op.entry.deadline.Load())
-	op.edits[op.edited] = edit{op.shard, v, v.HeapSize(), fixed}
+	op.edits[op.edited] = edit{op.shard, v, v.HeapSize(), fixed, isTimed(v)}
 	op.edited++
 }
 
 func (op *Op) countEdits() {
 	for _, e := range op.edits[:op.edited] {
+		switch timed := isTimed(e.value); {
+		case timed && !e.timed:
+			e.shard.timed++
+		case e.timed && !timed:
+			e.shard.timed--
+		}
 		growth := int64(e.value.HeapSize() - e.size)
 		if growth > 0 && op.passesCap(growth) {
 			if v, ok := e.value.(interface{ Shrink() }); ok {

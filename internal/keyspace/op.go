@@ -126,17 +126,18 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 	op.find()
 	op.now = s.clock.Now()
 
-	// The op turns wide in two cases. A key that is dead now may be alive at a
+	// The op turns wide in two cases. A key or a field that is dead now may be alive at a
 	// running transaction's time, so the op must come after that transaction.
 	// And serving a waiter can take other stripes.
-	dead := op.isDead(op.entry)
-	if dead && !expire.Passed(op.entry.deadline.Load(), s.horizon(op.now)) ||
+	e := op.entry
+	mortal := e != nil && (expire.Passed(e.deadline.Load(), op.now) || e.timedHash() != nil) && !op.replay
+	if mortal && e.diesBetween(s.horizon(op.now), op.now) ||
 		write && st.waiters.Load() > 0 && s.waiting.has(location{op.db, key}) {
 		st.mu.Unlock()
 		op.forget()
 		return h.startWide(context.Background(), op, name, write)
 	}
-	if dead {
+	if mortal && op.isDead(e) {
 		op.expire()
 	}
 	return nil
@@ -167,7 +168,7 @@ func (s *Store) horizon(now int64) int64 {
 func (op *Op) stripe() *stripe { return &op.store.stripes[stripeOf(op.hash)] }
 
 func (op *Op) isDead(e *entry) bool {
-	return e != nil && expire.Passed(e.deadline.Load(), op.now) && !op.replay
+	return e != nil && !op.replay && e.deadAt(op.now)
 }
 
 // find looks up the op's key and hash in a stripe that it holds.
@@ -200,7 +201,7 @@ func (op *Op) moveTo(key string) {
 	op.key, op.hash = key, op.store.hash(key)
 	op.txn.hold(stripeOf(op.hash))
 	op.find()
-	if op.isDead(op.entry) {
+	if e := op.entry; e != nil && e.mayBeDead(op.now) && op.isDead(e) {
 		op.expire()
 	}
 }

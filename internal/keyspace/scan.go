@@ -45,7 +45,7 @@ func (op *Op) All() iter.Seq[Record] {
 		alive := Op{now: now, replay: replay}
 		for i := range db.shards {
 			for e := range db.shards[i].table.All() {
-				if !alive.isDead(e) && !yield(e.record()) {
+				if !alive.isDead(e) && !yield(e.recordAt(alive.fieldTime())) {
 					return
 				}
 			}
@@ -75,7 +75,7 @@ func (op *Op) Scan(cursor uint64, count int, visit func(Record)) uint64 {
 		entries, inner = op.db.shards[stripe].table.Scan(buffer[:0], inner)
 		for _, e := range entries {
 			if !op.isDead(e) {
-				visit(e.record())
+				visit(e.recordAt(op.fieldTime()))
 			}
 		}
 		count -= len(entries)

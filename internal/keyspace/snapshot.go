@@ -30,7 +30,9 @@ type Snapshot struct {
 	Time int64
 	// Sizes describes the databases that had keys, in order.
 	Sizes []DatabaseSize
-	// KeepDead, if set before the first [Snapshot.Next], includes the keys that were dead but not yet removed.
+	// TimedHashes is [Op.TimedHashes] at the instant.
+	TimedHashes int
+	// KeepDead, if set before the first [Snapshot.Next], includes the keys and fields that were dead but not yet removed.
 	KeepDead bool
 
 	store   *Store
@@ -92,6 +94,7 @@ func (snap *Snapshot) mark(op *Op) {
 	s := snap.store
 	snap.Time, snap.evictor = s.clock.Now(), s.evictor.Load()
 	snap.usage = op.store.settings.Eviction.Policy != evict.NoEviction
+	snap.TimedHashes = op.TimedHashes()
 	s.snapshotting.Store(true)
 	for _, db := range *s.databases.Load() {
 		size := DatabaseSize{Number: db.number}
@@ -198,11 +201,15 @@ func (b *Batch) All() iter.Seq2[int, *Record] {
 	return func(yield func(int, *Record) bool) {
 		var r Record
 		now := b.snap.store.clock.Now() // an entry's usage can be later than the instant
+		at := b.snap.Time
+		if b.snap.KeepDead {
+			at = 0
+		}
 		for _, c := range b.entries {
-			if expire.Passed(c.deadline, b.snap.Time) && !b.snap.KeepDead {
+			if expire.Passed(c.deadline, at) || c.entry.outlivesFields(at) {
 				continue
 			}
-			r = c.entry.record()
+			r = c.entry.recordAt(at)
 			r.Deadline = c.deadline
 			if b.snap.usage {
 				r.Usage = describeUsage(b.snap.evictor, c.entry.state().usage(), now)

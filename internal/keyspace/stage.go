@@ -95,6 +95,9 @@ func (g *Stage) Add(database int, records []Record) error {
 			}
 			usage := restoreUsage(g.evictor, g.evictor.Initial(g.now), r.Usage, g.now)
 			e := r.newEntry(r.Key, g.settings.immunity(g.evictor, r.Key).withUsage(usage))
+			if !g.replay && e.outlivesFields(g.now) {
+				continue
+			}
 			made = append(made, arrival{e, g.store.hash(r.Key)})
 		}
 		if err := g.admit(database, made); err != nil {
@@ -130,6 +133,9 @@ func (g *Stage) admit(database int, made []arrival) error {
 		weight := c.weigh(a.entry)
 		db.arrivals[stripeOf(a.hash)].add(a)
 		db.shards[stripeOf(a.hash)].tally.add(weight)
+		if a.entry.timedHash() != nil {
+			db.shards[stripeOf(a.hash)].timed++
+		}
 		g.tally.add(weight)
 		switch {
 		case !c.capped || g.replay:
@@ -179,7 +185,7 @@ func (g *Stage) buildStripe(ctx context.Context, stripe int) error {
 			if err := sh.insertAll(block); err != nil {
 				return err
 			}
-			if sh.tally.expiring > 0 {
+			if sh.tally.expiring > 0 || sh.timed > 0 {
 				sh.indexAll(block, g.now)
 			}
 		}
@@ -203,7 +209,7 @@ func (sh *shard) indexAll(block []arrival, now int64) {
 	// In a loop of their own, the cache misses overlap.
 	var deadlines [maxArrivalBlock]int64
 	for i, a := range block {
-		deadlines[i] = a.entry.deadline.Load()
+		deadlines[i] = a.entry.nextDeadline(0)
 	}
 	for i, a := range block {
 		if sh.index.Add(a.hash, deadlines[i], now) {

@@ -13,6 +13,8 @@ type Stats struct {
 	Expired int64 // keys removed because their time was up
 	Evicted int64 // keys removed to stay within a cap
 
+	ExpiredFields int64 // fields of hashes removed because their time was up
+
 	// Lag is how old a replica's data may be: the time since it had last applied all that its
 	// primary had sent, or since it began to follow. It is zero in any other store.
 	Lag time.Duration
@@ -50,6 +52,7 @@ func (s *Store) Stats() Stats {
 	if feed := s.feed.Load(); feed != nil {
 		stats.Lag = (*feed).Lag()
 	}
+	stats.ExpiredFields = s.sweeper.expiredFields.Load()
 	return stats
 }
 

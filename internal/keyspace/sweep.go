@@ -26,7 +26,7 @@ const (
 	busyKeys    = 32 // a stripe that gains or loses as many in that time is busy
 )
 
-// sweeper is the state of the store's one goroutine, which removes dead keys and
+// sweeper is the state of the store's one goroutine, which removes dead keys and fields, and
 // finishes rehashes. It sleeps for as long as there is nothing to do.
 type sweeper struct {
 	enabled   atomic.Bool
@@ -34,6 +34,8 @@ type sweeper struct {
 	rehashing atomic.Uint64 // a bit for each stripe with a rehash under way
 	wake      chan struct{}
 	keys      [stripes]int // in each stripe, when its rehash was last looked at
+
+	expiredFields atomic.Int64 // by anybody
 }
 
 // SetSweeping turns the removal of dead keys in the background on or off.
@@ -153,7 +155,7 @@ func (op *Op) sweepStripe(stripe int) {
 	op.store.stripes[stripe].sweepAt.Store(next)
 }
 
-// sweepShard removes the dead keys of at most this many ranges.
+// sweepShard removes the dead keys, and some dead fields, of at most this many ranges.
 func (op *Op) sweepShard(db *Database, stripe, ranges int) {
 	sh := &db.shards[stripe]
 	var buffer [64]*entry
@@ -165,15 +167,20 @@ func (op *Op) sweepShard(db *Database, stripe, ranges int) {
 		entries := sh.table.AppendRange(buffer[:0], due.Lo, due.Hi)
 		soonest := expire.None
 		for _, e := range entries {
-			if deadline := e.deadline.Load(); !op.isDead(e) && expire.Sooner(deadline, soonest) {
+			if deadline := e.nextDeadline(0); !expire.Passed(deadline, op.now) && expire.Sooner(deadline, soonest) {
 				soonest = deadline
 			}
 		}
 		sh.index.Add(due.Lo, soonest, op.now) // before a removal can cut the ranges anew
+		fields := fieldsPerRange
 		for _, e := range entries {
-			if op.isDead(e) {
-				op.moveToEntry(db, e)
+			if !expire.Passed(e.nextDeadline(0), op.now) {
+				continue
+			}
+			if op.moveToEntry(db, e); op.isDead(e) {
 				op.expire()
+			} else {
+				fields -= op.sweepFields(fields)
 			}
 		}
 	}

@@ -133,7 +133,7 @@ func (t *txn) schedule() {
 	op := t.newOp(nil)
 	for _, u := range t.unscheduled {
 		if slot := u.shard.find(u.key, u.hash); slot != nil {
-			op.addDeadline(u.shard, u.hash, (*slot).deadline.Load())
+			op.addDeadline(u.shard, u.hash, (*slot).nextDeadline(0))
 		}
 	}
 	t.unscheduled = emptied(t.unscheduled)

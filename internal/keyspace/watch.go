@@ -16,7 +16,7 @@ import (
 type Watch struct {
 	mu       sync.Mutex // taken after the wide mutex
 	keys     []location
-	deadline int64 // the soonest among the keys
+	deadline int64 // the soonest among the keys and their fields
 	// broken is new after each Release, as an op that is still running may yet set the old one.
 	broken *atomic.Bool
 }
@@ -87,8 +87,8 @@ func (h *Handle) Watch(ctx context.Context, w *Watch, keys ...string) (err error
 	}
 	for _, key := range keys {
 		// This removes a dead key first, so its removal does not count as a change.
-		if deadline, _ := op.Deadline(key); expire.Sooner(deadline, w.deadline) {
-			w.deadline = deadline
+		if e := op.seek(key); e != nil {
+			w.deadline = sooner(w.deadline, e.nextDeadline(op.fieldTime()))
 		}
 		if at := (location{op.db, strings.Clone(key)}); op.stripe().watches.add(at, w.broken) {
 			w.keys = append(w.keys, at)
