@@ -27,6 +27,13 @@ type ExpireOptions struct {
 	LT bool // only if it then expires sooner
 }
 
+func (o ExpireOptions) check() error {
+	if o.NX && (o.XX || o.GT || o.LT) || o.GT && o.LT {
+		return ErrOptions
+	}
+	return nil
+}
+
 func (o ExpireOptions) allow(current, deadline int64) bool {
 	if current == expire.None {
 		return !o.XX && !o.GT
@@ -42,8 +49,8 @@ func (c *Commands) ExpireWith(key string, expiry Expiry, options ExpireOptions) 
 		return false, err
 	}
 	defer op.Close(&err)
-	if options.NX && (options.XX || options.GT || options.LT) || options.GT && options.LT {
-		return false, ErrOptions
+	if err = options.check(); err != nil {
+		return false, err
 	}
 	deadline, err := expiry.deadline(op.Now())
 	if err != nil || !op.Touch(key) {
@@ -102,11 +109,11 @@ func (c *Reads) ExpireTime(key string) (deadline time.Time, ok bool, err error) 
 	return life.Deadline, life.Expires, err
 }
 
-// Lifetime is how long a key lives. The times are set only if it expires.
+// Lifetime is how long a key, or a field of a hash, lives. The times are set only if it expires.
 type Lifetime struct {
 	Exists   bool
 	Expires  bool
-	Deadline time.Time // the last millisecond in which the key is alive
+	Deadline time.Time // the last millisecond in which it is alive
 	Now      time.Time // the store's clock as it answered, and not after Deadline
 }
 
@@ -117,9 +124,13 @@ func (c *Reads) Lifetime(key string) (life Lifetime, err error) {
 		return Lifetime{}, err
 	}
 	defer op.Close(&err)
-	life.Exists = op.Probe(key)
-	if deadline, _ := op.Deadline(key); deadline != expire.None {
-		life.Expires, life.Deadline, life.Now = true, time.UnixMilli(deadline), time.UnixMilli(min(op.Now(), deadline))
+	deadline, _ := op.Deadline(key)
+	return lifetimeOf(op.Probe(key), deadline, op.Now()), nil
+}
+
+func lifetimeOf(exists bool, deadline, now int64) Lifetime {
+	if deadline == expire.None {
+		return Lifetime{Exists: exists}
 	}
-	return life, nil
+	return Lifetime{true, true, time.UnixMilli(deadline), time.UnixMilli(min(now, deadline))}
 }

@@ -23,17 +23,21 @@ func (c *Reads) AppendHGet(dst, key, field []byte) (result []byte, ok bool, err 
 }
 
 // HMGet returns the values of fields, in their order. A missing key has none of them. O(fields).
-func (c *Reads) HMGet(key string, fields ...string) ([]Optional, error) {
-	values := make([]Optional, len(fields))
-	err := readCollection(c, "HMGET", key, func(h *hash.Hash) {
-		for i, field := range fields {
-			values[i].Value, values[i].OK = h.Get(field)
-		}
-	})
-	if err != nil {
-		return nil, err
+func (c *Reads) HMGet(key string, fields ...string) (values []Optional, err error) {
+	err = readCollection(c, "HMGET", key, func(h *hash.Hash) { values = hashValues(h, fields) })
+	if values == nil && err == nil {
+		values = hashValues(nil, fields)
 	}
-	return values, nil
+	return values, err
+}
+
+// hashValues looks fields up in a hash, which may be nil.
+func hashValues(h *hash.Hash, fields []string) []Optional {
+	values := make([]Optional, len(fields))
+	for i := 0; i < len(fields) && h != nil; i++ {
+		values[i].Value, values[i].OK = h.Get(fields[i])
+	}
+	return values
 }
 
 // HExists reports whether a field is there: false for a missing key. O(1).

@@ -44,19 +44,27 @@ func (f timeForm) read(c *Call, i int) (command.Expiry, error) {
 	return command.ExpiresInMillis(n * f.unit), nil
 }
 
+// expireOption sets the condition that argument i names, and reports whether it names one.
+func (c *Call) expireOption(i int, o *command.ExpireOptions) bool {
+	switch {
+	case c.Is(i, "NX"):
+		o.NX = true
+	case c.Is(i, "XX"):
+		o.XX = true
+	case c.Is(i, "GT"):
+		o.GT = true
+	case c.Is(i, "LT"):
+		o.LT = true
+	default:
+		return false
+	}
+	return true
+}
+
 func (f timeForm) expire(c *Call) error {
 	var o command.ExpireOptions
 	for i := 3; i < len(c.Args); i++ {
-		switch {
-		case c.Is(i, "NX"):
-			o.NX = true
-		case c.Is(i, "XX"):
-			o.XX = true
-		case c.Is(i, "GT"):
-			o.GT = true
-		case c.Is(i, "LT"):
-			o.LT = true
-		default:
+		if !c.expireOption(i, &o) {
 			return Errorf("Unsupported option %s", quoted(c.Args[i], maxQuoted))
 		}
 	}
@@ -73,6 +81,14 @@ func (f timeForm) expire(c *Call) error {
 	return c.ReplyBool(c.DB.ExpireWith(c.Args[1], expiry, o))
 }
 
+// millis returns a deadline, or the time that is left until it.
+func (f timeForm) millis(life command.Lifetime) int64 {
+	if f.absolute {
+		return life.Deadline.UnixMilli()
+	}
+	return life.Deadline.UnixMilli() - life.Now.UnixMilli()
+}
+
 func (f timeForm) ttl(c *Call) error {
 	life, err := c.DB.Lifetime(c.Args[1])
 	switch {
@@ -81,10 +97,7 @@ func (f timeForm) ttl(c *Call) error {
 	case !life.Expires:
 		return c.ReplyInt(-1, err)
 	}
-	millis := life.Deadline.UnixMilli()
-	if !f.absolute {
-		millis -= life.Now.UnixMilli()
-	}
+	millis := f.millis(life)
 	return c.ReplyInt64(millis/f.unit+millis%f.unit*2/f.unit, err) // to the nearest unit, without overflow
 }
 

@@ -50,11 +50,16 @@ func hashSetFields(c *Call) (added int, err error) {
 	if len(c.Args)%2 != 0 {
 		return 0, c.WrongArity()
 	}
-	fields := slices.Grow(make([]command.Field, 0, 8), len(c.Args)/2-1) // a few stay on the stack
-	for i := 2; i < len(c.Args); i += 2 {
-		fields = append(fields, command.Field{Name: c.Args[i], Value: c.Args[i+1]})
+	return c.DB.HMSet(c.Args[1], hashFields(make([]command.Field, 0, 8), c.Args[2:])...) // a few stay on the stack
+}
+
+// hashFields appends names and values that alternate.
+func hashFields(fields []command.Field, pairs []string) []command.Field {
+	fields = slices.Grow(fields, len(pairs)/2)
+	for i := 0; i < len(pairs); i += 2 {
+		fields = append(fields, command.Field{Name: pairs[i], Value: pairs[i+1]})
 	}
-	return c.DB.HMSet(c.Args[1], fields...)
+	return fields
 }
 
 func hashSetNX(c *Call) error  { return c.ReplyBool(c.DB.HSetNX(c.Args[1], c.Args[2], c.Args[3])) }

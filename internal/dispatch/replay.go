@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/redkit/redkit/internal/keyspace"
@@ -28,7 +27,7 @@ var loggedTable = sync.OnceValue(func() *Table {
 		Spec{Name: "xcfgset", Arity: -2, Flags: Write, Run: func(*Call) error { return nil }},
 		Spec{Name: "msetex", Arity: -4, Flags: Write, Run: loggedMSetEx},
 		Spec{Name: "hsetex", Arity: -6, Flags: Write, Run: loggedHSetEx},
-		Spec{Name: "hgetdel", Arity: -5, Flags: Write, Run: loggedHGetDel},
+		Spec{Name: "hpexpireat", Arity: -6, Flags: Write, Run: loggedHPExpireAt},
 	)
 })
 
@@ -56,8 +55,6 @@ func (r *Replayer) Apply(database int, args []string) error {
 	}
 	return fmt.Errorf("%w: %w", persist.ErrCorrupt, err)
 }
-
-const fieldTTLs = "hash with field TTLs"
 
 func (r *Replayer) use(database int) error {
 	if s := r.session; s.handle.Number() != database {
@@ -138,30 +135,4 @@ func loggedMSetEx(c *Call) error {
 		}
 		return nil
 	})
-}
-
-// loggedHSetEx reads HSETEX key [options] FIELDS count field value...
-func loggedHSetEx(c *Call) error {
-	i := 2
-	for c.isAny(i, "KEEPTTL", "FNX", "FXX", "NX", "XX") {
-		i++
-	}
-	if c.isAny(i, "EX", "PX", "EXAT", "PXAT") {
-		return &persist.UnsupportedError{Type: fieldTTLs, Key: strings.Clone(c.Args[1]), DB: c.handle.Number()}
-	}
-	return c.onFields("hset", i, 2)
-}
-
-func loggedHGetDel(c *Call) error { return c.onFields("hdel", 2, 1) }
-
-// onFields runs another command on the key and on what follows "FIELDS count" at argument i.
-func (c *Call) onFields(name string, i, argsPerField int) error {
-	if !c.Is(i, "FIELDS") || i+2 >= len(c.Args) {
-		return ErrSyntax
-	}
-	fields := c.Args[i+2:]
-	if count, err := c.Index(i + 1); err != nil || count != len(fields)/argsPerField {
-		return ErrSyntax
-	}
-	return c.Do(c.ctx, append([]string{name, c.Args[1]}, fields...)...)
 }

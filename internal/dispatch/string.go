@@ -50,15 +50,23 @@ type stringExpiry struct {
 
 // take reads an option at argument i, if there is one that is allowed. Bare is the one that needs no time.
 func (e *stringExpiry) take(c *Call, i int, bare string) bool {
+	option, ok := c.expiryKeyword(i, bare)
+	if ok = ok && option.at < len(c.Args) && (e.keyword == "" || e.keyword == option.keyword); ok {
+		*e = option
+	}
+	return ok
+}
+
+// expiryKeyword returns the option that argument i names. Its time may be missing.
+func (c *Call) expiryKeyword(i int, bare string) (stringExpiry, bool) {
 	for _, option := range [...]stringExpiry{
 		{"EX", inSeconds, i + 1}, {"PX", inMillis, i + 1}, {"EXAT", atSeconds, i + 1}, {"PXAT", atMillis, i + 1}, {keyword: bare},
 	} {
-		if c.Is(i, option.keyword) && option.at < len(c.Args) && (e.keyword == "" || e.keyword == option.keyword) {
-			*e = option
-			return true
+		if c.Is(i, option.keyword) {
+			return option, true
 		}
 	}
-	return false
+	return stringExpiry{}, false
 }
 
 func stringSet(c *Call) (err error) {
