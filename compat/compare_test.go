@@ -44,7 +44,7 @@ func compare(c history.Command, got, want resp.Value) error {
 	case history.Unordered:
 		agree = sameShape(got, want) && slices.Equal(groups(got, c.Group), groups(want, c.Group))
 	case history.Timed:
-		agree = agree || got.Kind == want.Kind && min(got.Int, want.Int) > 0 && max(got.Int-want.Int, want.Int-got.Int) <= c.Tolerance
+		agree = closeInTime(got, want, c.Tolerance)
 	case history.Shaped:
 		agree = got.Kind == want.Kind
 	default:
@@ -53,6 +53,11 @@ func compare(c history.Command, got, want resp.Value) error {
 		return mismatch(got, want)
 	}
 	return nil
+}
+
+func closeInTime(a, b resp.Value, tolerance int64) bool {
+	return a.Kind == b.Kind && a.Text == b.Text && (a.Int == b.Int || min(a.Int, b.Int) > 0 && max(a.Int-b.Int, b.Int-a.Int) <= tolerance) &&
+		slices.EqualFunc(a.Elems, b.Elems, func(a, b resp.Value) bool { return closeInTime(a, b, tolerance) })
 }
 
 // sameShape compares all but the texts.

@@ -26,7 +26,9 @@ func TestDifferential(t *testing.T) {
 				redis := server.Dial(t)
 				redis.Must("HELLO", protocol)
 				configure(redis, e.Limits)
-				search.Run(t, today(), func(commands []history.Command) error {
+				options := today()
+				options.FieldTTLs = true
+				search.Run(t, options, func(commands []history.Command) error {
 					return withRig(e.Limits, func(ours *rig.Rig) error {
 						ours.Out.RESP3 = protocol == "3"
 						return duel{ours, redis}.run(commands)

@@ -18,7 +18,9 @@ func TestJournalReplaysOnRealServers(t *testing.T) {
 	for _, product := range realserver.All {
 		t.Run(product.Name, func(t *testing.T) {
 			follower := product.Start(t).Dial(t)
-			search.Run(t, today(), func(commands []history.Command) error {
+			options := today()
+			options.FieldTTLs = product.Name != realserver.Redis70.Name
+			search.Run(t, options, func(commands []history.Command) error {
 				return withRig(keyspace.DefaultLimits(), func(ours *rig.Rig) error {
 					follower.Must("FLUSHALL")
 					for _, c := range commands {

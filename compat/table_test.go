@@ -36,7 +36,7 @@ func TestTableMatchesCommandInfo(t *testing.T) {
 
 func TestKeyPositionsMatchGetKeys(t *testing.T) {
 	redis, table := realserver.Redis88.Start(t).Dial(t), dispatch.NewTable()
-	search.Run(t, history.Options{}, func(commands []history.Command) error {
+	search.Run(t, history.Options{FieldTTLs: true}, func(commands []history.Command) error {
 		for _, c := range commands {
 			spec, unknown := table.Resolve(c.Args)
 			if unknown != nil {

@@ -101,5 +101,23 @@ func (c *Client) item(key string) rig.Item {
 		}
 		item.Elems = append(item.Elems, e)
 	}
+	if item.Type == keyspace.TypeHash {
+		c.readFieldDeadlines(key, item.Elems)
+	}
 	return item
+}
+
+func (c *Client) readFieldDeadlines(key string, fields []rig.Elem) {
+	args := []string{"HPEXPIRETIME", key, "FIELDS", strconv.Itoa(len(fields))}
+	for _, f := range fields {
+		args = append(args, f.Name)
+	}
+	reply := c.Do(args...)
+	if strings.HasPrefix(reply.Text, "ERR unknown command") {
+		return // Redis 7.0 has none
+	}
+	require.Len(c.tb, reply.Elems, len(fields), reply.Text)
+	for i, deadline := range reply.Elems {
+		fields[i].Deadline = max(deadline.Int, expire.None)
+	}
 }

@@ -25,7 +25,7 @@ var search = rig.NewSearch(3, 1000)
 
 const epoch = 1_800_000_000_000
 
-var shortLived = history.Options{Now: epoch, ShortTTLs: true}
+var shortLived = history.Options{Now: epoch, ShortTTLs: true, FieldTTLs: true}
 
 // trial is a store that runs a history on a clock that the test moves, and a
 // replica that follows its journal long after every deadline.
@@ -66,7 +66,8 @@ func (tr *trial) step(c history.Command) (resp.Value, error) {
 	log := tr.TakeLog()
 	spec, unknown := tr.Table().Resolve(c.Args)
 	if unknown != nil || reply.Kind == resp.Error || !spec.Flags.Has(dispatch.Write) && spec.Name != "pfcount" { // which logs its cache
-		if expired := tr.Store.Stats().Expired - before.Expired; int64(len(log)) != expired {
+		keys := slices.DeleteFunc(slices.Clone(log), func(l rig.Logged) bool { return l.Args[0] == "HDEL" && c.Args[0] == "DBSIZE" }) // which sweeps
+		if expired := tr.Store.Stats().Expired - before.Expired; int64(len(keys)) != expired {
 			return reply, fmt.Errorf("%.200v replies %.200v and meets %d dead keys, but logs %v", c, reply, expired, log)
 		}
 	}

@@ -61,12 +61,16 @@ type Options struct {
 	// ShortTTLs lets keys die during the history. It is for a clock that the test moves.
 	// Without it, a TTL is either over already or longer than a day.
 	ShortTTLs bool
+	// FieldTTLs counts the family "fieldttl" among all. Redis 7.0 lacks it, and no file takes it to both Redis and Valkey.
+	FieldTTLs bool
 }
 
 // New returns a history. The error names a family that does not exist.
 func New(o Options) (iter.Seq[Command], error) {
 	if len(o.Families) == 0 {
-		o.Families = slices.DeleteFunc(Families(), func(name string) bool { return name == basic && len(families) > 1 })
+		o.Families = slices.DeleteFunc(Families(), func(name string) bool {
+			return name == basic && len(families) > 1 || name == fieldTTLs && !o.FieldTTLs
+		})
 	}
 	for _, name := range o.Families {
 		if families[name] == nil {
@@ -85,10 +89,16 @@ func New(o Options) (iter.Seq[Command], error) {
 }
 
 func (g *Gen) command() Command {
-	g.family = g.Pick(g.options.Families...)
+	family := g.Pick(g.options.Families...)
 	if g.OneIn(30) {
-		g.family = basic
+		family = basic
 	}
+	return g.from(family)
+}
+
+// from returns a command of one family.
+func (g *Gen) from(family string) Command {
+	g.family = family
 	total := 0
 	for _, candidate := range families[g.family] {
 		total += candidate.weight

@@ -25,17 +25,17 @@ func TestSeedDecidesHistory(t *testing.T) {
 }
 
 func TestFamilies(t *testing.T) {
-	for _, c := range collect(t, Options{Length: 500, Families: []string{basic}}) {
+	for _, c := range collect(t, Options{FieldTTLs: true, Length: 500, Families: []string{basic}}) {
 		assert.Contains(t, []string{"DEL", "GET", "SELECT", "PING", "ECHO", "FUNCTION", "BOGUS"}, strings.ToUpper(c.Args[0]))
 	}
-	_, err := New(Options{Families: []string{"lists"}})
+	_, err := New(Options{FieldTTLs: true, Families: []string{"lists"}})
 	assert.ErrorContains(t, err, `no family is named "lists"`)
 }
 
 // A command that no history has escapes every test that is built on them.
 func TestEveryCommandIsGenerated(t *testing.T) {
 	seen := map[string]bool{}
-	for _, c := range collect(t, Options{Length: 50_000}) {
+	for _, c := range collect(t, Options{FieldTTLs: true, Length: 50_000}) {
 		seen[strings.ToLower(c.Args[0])] = true
 	}
 	for spec := range dispatch.NewTable().All() {

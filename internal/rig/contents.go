@@ -33,7 +33,10 @@ type Item struct {
 
 // Elem is a string, an element of a list or a set, a field with its value, or a
 // member with its score as number.FormatFloat writes it.
-type Elem struct{ Name, Value string }
+type Elem struct {
+	Name, Value string
+	Deadline    int64 // a field's own, or expire.None
+}
 
 // Add records a key. It sorts the elements of a type that has no order.
 func (c Contents) Add(key Key, item Item) {
@@ -46,12 +49,13 @@ func (c Contents) Add(key Key, item Item) {
 // Diff describes one difference from the contents that are wanted, or returns
 // nil. Deadlines may differ by slack milliseconds.
 func (c Contents) Diff(want Contents, slack int64) error {
+	near := func(a, b int64) bool { return (a == expire.None) == (b == expire.None) && max(a-b, b-a) <= slack }
+	alike := func(a, b Elem) bool { return a.Name == b.Name && a.Value == b.Value && near(a.Deadline, b.Deadline) }
 	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(c)), maps.Keys(want)) {
 		a, b := c[key], want[key]
-		if a.Type != b.Type || (a.Deadline == expire.None) != (b.Deadline == expire.None) ||
-			max(a.Deadline-b.Deadline, b.Deadline-a.Deadline) > slack || !slices.Equal(a.Elems, b.Elems) {
+		if a.Type != b.Type || !near(a.Deadline, b.Deadline) || !slices.EqualFunc(a.Elems, b.Elems, alike) {
 			same := 0
-			for same < min(len(a.Elems), len(b.Elems)) && a.Elems[same] == b.Elems[same] {
+			for same < min(len(a.Elems), len(b.Elems)) && alike(a.Elems[same], b.Elems[same]) {
 				same++
 			}
 			return fmt.Errorf("key %.40q of database %d holds %s, want %s", key.Name, key.Database, a.from(same), b.from(same))
@@ -60,11 +64,13 @@ func (c Contents) Diff(want Contents, slack int64) error {
 	return nil
 }
 
+func (e Elem) String() string { return fmt.Sprintf("{%.40q %.40q %d}", e.Name, e.Value, e.Deadline) }
+
 func (item Item) from(i int) string {
 	if item.Type == "" {
 		return "nothing"
 	}
-	return fmt.Sprintf("a %s of %d with deadline %d, from element %d on %.40q",
+	return fmt.Sprintf("a %s of %d with deadline %d, from element %d on %v",
 		item.Type, len(item.Elems), item.Deadline, i, item.Elems[i:min(i+4, len(item.Elems))])
 }
 
@@ -74,7 +80,7 @@ type Snapshot struct {
 	Compact bool // every value is a string, or is one block of bytes
 }
 
-// Dump lists the keys that are alive at a time. It reads the values themselves,
+// Dump lists the keys and fields that are alive at a time. It reads the values themselves,
 // not the replies of commands, and changes nothing.
 func Dump(store *keyspace.Store, now int64) (Snapshot, error) {
 	s := Snapshot{Contents{}, true}
@@ -88,6 +94,11 @@ func Dump(store *keyspace.Store, now int64) (Snapshot, error) {
 				return err
 			}
 			for r := range op.All() {
+				if h, ok := r.Value.(*hash.Hash); ok {
+					if r.Value = h.At(now); r.Value.Len() == 0 {
+						continue
+					}
+				}
 				if !expire.Passed(r.Deadline, now) {
 					s.Add(Key{database, strings.Clone(r.Key)}, Item{r.Type(), r.Deadline, elems(&r)})
 					s.Compact = s.Compact && isCompact(&r)
@@ -108,15 +119,17 @@ func isCompact(r *keyspace.Record) bool {
 
 func elems(r *keyspace.Record) []Elem {
 	var all []Elem
-	add := func(name, value string) { all = append(all, Elem{strings.Clone(name), strings.Clone(value)}) }
+	add := func(name, value string) {
+		all = append(all, Elem{Name: strings.Clone(name), Value: strings.Clone(value)})
+	}
 	switch v := r.Value.(type) {
 	case *quicklist.List:
 		for _, e := range v.All() {
 			add(e.String(), "")
 		}
 	case *hash.Hash:
-		for field, value := range v.All() {
-			add(field, value)
+		for f := range v.Fields() {
+			all = append(all, Elem{f.Name, f.Value, f.Deadline})
 		}
 	case *set.Set:
 		for member := range v.All() {

@@ -14,7 +14,7 @@ import (
 )
 
 func TestDiffSeesEveryDifference(t *testing.T) {
-	key, elems := Key{0, "k"}, []Elem{{"f", "v"}}
+	key, elems := Key{0, "k"}, []Elem{{"f", "v", 0}}
 	base := Contents{key: {keyspace.TypeHash, 5, elems}}
 	require.NoError(t, base.Diff(Contents{key: {keyspace.TypeHash, 15, elems}}, 10))
 	for _, other := range []Contents{
@@ -23,8 +23,9 @@ func TestDiffSeesEveryDifference(t *testing.T) {
 		{key: {keyspace.TypeZSet, 5, elems}},
 		{key: {keyspace.TypeHash, 16, elems}},
 		{key: {keyspace.TypeHash, 0, elems}},
-		{key: {keyspace.TypeHash, 5, []Elem{{"f", "w"}}}},
-		{key: {keyspace.TypeHash, 5, []Elem{{"f", "v"}, {"g", "v"}}}},
+		{key: {keyspace.TypeHash, 5, []Elem{{"f", "w", 0}}}},
+		{key: {keyspace.TypeHash, 5, []Elem{{"f", "v", 1}}}},
+		{key: {keyspace.TypeHash, 5, []Elem{{"f", "v", 0}, {"g", "v", 0}}}},
 	} {
 		assert.Error(t, base.Diff(other, 10), "%v", other)
 		assert.Error(t, other.Diff(base, 10), "%v", other)
