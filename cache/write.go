@@ -1,0 +1,108 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redkit/redkit/internal/backend"
+)
+
+// Set caches a value that has been written to the source. Once it returns nil, no load
+// that began earlier is stored, or reaches a later caller, in any process.
+//
+// If the value cannot be stored, Set still tries to remove the old one.
+func (c *Cache[V]) Set(ctx context.Context, key string, value V) error {
+	encoded, err := c.codec.Encode(value)
+	if err != nil {
+		return c.fail("set", key, fmt.Errorf("encode: %w", err))
+	}
+	return c.change(ctx, "set", key, func(name string) error {
+		err := c.store.Update(ctx, backend.Scope{Key: name}, func(tx backend.Tx) error {
+			c.putAnswer(tx, name, answer{known: true, found: true, payload: encoded}, c.store.Now())
+			return nil
+		})
+		if err != nil {
+			c.tolerate("delete", key, c.remove(ctx, name))
+		}
+		return err
+	})
+}
+
+// Delete forgets a key that has been changed, added or removed in the source, with the
+// same promise as Set. After an error the old value may still be served: try again.
+func (c *Cache[V]) Delete(ctx context.Context, key string) error {
+	return c.change(ctx, "delete", key, func(name string) error {
+		err := c.remove(ctx, name)
+		if c.again != nil {
+			err = errors.Join(err, c.again.schedule(ctx, key, c.deleteAgainAfter))
+		}
+		return err
+	})
+}
+
+// change tells the guard first, so that it never hides a key whose entry has gone.
+func (c *core) change(ctx context.Context, action, key string, write func(name string) error) error {
+	c.mu.Lock()
+	if c.closed.Load() {
+		c.mu.Unlock()
+		return c.fail(action, key, ErrClosed)
+	}
+	c.work.Add(1)
+	c.mu.Unlock()
+	defer c.work.Done()
+
+	var err error
+	if c.guarded {
+		err = c.admitKey(ctx, key)
+	}
+	return c.fail(action, key, errors.Join(err, write(c.prefix+key)))
+}
+
+// repeater makes the second deletes. They all have one delay, so they fall due in order.
+type repeater struct {
+	queue  chan repeat
+	giveUp context.CancelFunc
+	done   chan struct{}
+}
+
+type repeat struct {
+	key string
+	due time.Time
+}
+
+// maxRepeats bounds the second deletes that are yet to come. Past it, Delete waits.
+const maxRepeats = 1 << 16
+
+func (c *core) startRepeater() *repeater {
+	ctx, giveUp := context.WithCancel(context.Background())
+	r := &repeater{make(chan repeat, maxRepeats), giveUp, make(chan struct{})}
+	go func() {
+		defer close(r.done)
+		for next := range r.queue {
+			time.Sleep(time.Until(next.due))
+			bounded, cancel := context.WithTimeout(ctx, backendTimeout)
+			c.tolerate("delete again", next.key, c.remove(bounded, c.prefix+next.key))
+			cancel()
+		}
+	}()
+	return r
+}
+
+func (r *repeater) schedule(ctx context.Context, key string, after time.Duration) error {
+	select {
+	case r.queue <- repeat{key, time.Now().Add(after)}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// finish waits for the queue to drain. After the limit, the deletes that are left fail at once.
+func (r *repeater) finish(limit time.Duration) {
+	defer r.giveUp()
+	defer time.AfterFunc(limit, r.giveUp).Stop()
+	close(r.queue)
+	<-r.done
+}
