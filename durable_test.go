@@ -2,6 +2,7 @@ package redkit_test
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -190,5 +191,29 @@ func BenchmarkDurableSet(b *testing.B) {
 			}
 			writers.Wait()
 		})
+	}
+}
+
+func TestTargetsAndSkippingReachTheFiles(t *testing.T) {
+	const arrayAndString = "REDIS0014\x1c\x01a\x01\x00\x00\x00\x01x\x00\x01k\x011\xff\x00\x00\x00\x00\x00\x00\x00\x00"
+	options := redkit.Options{Dir: t.TempDir(), Persistence: redkit.Persistence{Target: 9}}
+	_, err := redkit.Open(options)
+	require.ErrorContains(t, err, "no target 9")
+
+	options.Persistence.Target = redkit.Valkey91
+	db := must(redkit.Open(options))
+	defer func() { require.NoError(t, db.Close()) }()
+	require.ErrorIs(t, db.LoadSnapshot(t.Context(), strings.NewReader(arrayAndString)), errors.ErrUnsupported)
+	var skipped []redkit.UnsupportedError
+	skip := redkit.LoadOptions{SkipUnsupported: func(e *redkit.UnsupportedError) { skipped = append(skipped, *e) }}
+	require.NoError(t, db.LoadSnapshotWith(t.Context(), strings.NewReader(arrayAndString), skip))
+	require.Equal(t, []redkit.UnsupportedError{{Type: "array", Key: "a"}}, skipped)
+
+	backup := filepath.Join(t.TempDir(), "backup.rdb")
+	require.NoError(t, errors.Join(db.Save(t.Context()), db.SaveFileWith(t.Context(), backup, redkit.SnapshotOptions{Target: redkit.Redis72})))
+	for path, header := range map[string]string{filepath.Join(options.Dir, "dump.rdb"): "VALKEY080", backup: "REDIS0011"} {
+		require.Equal(t, header, string(must(os.ReadFile(path))[:9]))
+		require.NoError(t, db.LoadFile(t.Context(), path))
+		require.Equal(t, 1, db.Stats().Keys)
 	}
 }

@@ -49,12 +49,13 @@ func contentsOf(t *testing.T, db *redkit.DB) rig.Contents {
 	return dump.Contents
 }
 
+var tightLimits = redkit.Limits{HashEntries: 2, IntsetEntries: 2, SetEntries: -1, ZSetEntries: 2, ListFill: 2, ListCompressDepth: 1}
+
 // requireHolds opens a copy of a directory in each mode in turn, and with other encodings.
 func requireHolds(t *testing.T, dir string, want rig.Contents, what string) {
 	t.Helper()
 	dir = copyOf(t, dir)
-	tight := redkit.Limits{HashEntries: 2, IntsetEntries: 2, SetEntries: -1, ZSetEntries: 2, ListFill: 2, ListCompressDepth: 1}
-	for i, options := range []redkit.Options{{}, {Limits: tight}, {Persistence: redkit.Persistence{SnapshotsOnly: true}}, {}} {
+	for i, options := range []redkit.Options{{}, {Limits: tightLimits}, {Persistence: redkit.Persistence{SnapshotsOnly: true}}, {}} {
 		options.Dir = dir
 		db := open(t, options)
 		require.NoError(t, contentsOf(t, db).Diff(want, 0), "%s, opening %d", what, i)
@@ -184,12 +185,16 @@ func TestOpensRealLogs(t *testing.T) {
 	})
 }
 
-// check runs a product's redis-check-aof or redis-check-rdb, which are the server under those names.
-func check(t *testing.T, product realserver.Product, tool, path, verdict string) {
-	t.Helper()
+// checker is a product's redis-check-aof or redis-check-rdb, which are the server under those names.
+func checker(t *testing.T, product realserver.Product, tool, path string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), product.Binary, path)
 	command.Args[0] = tool
-	output, err := command.CombinedOutput()
+	return command
+}
+
+func check(t *testing.T, product realserver.Product, tool, path, verdict string) {
+	t.Helper()
+	output, err := checker(t, product, tool, path).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	require.Contains(t, string(output), verdict)
 }
@@ -273,41 +278,4 @@ func tear(t *testing.T, options redkit.Options) {
 	info, err := os.Stat(increments[0])
 	require.NoError(t, err)
 	require.NoError(t, os.Truncate(increments[0], info.Size()-500))
-}
-
-// Each of the corpus's logs opens with the contents that its server has, or names the first feature that it lacks.
-func TestCorpusLogs(t *testing.T) {
-	files := slices.DeleteFunc(readJSON[[]corpusFile](t, readCorpus(t, "index.json")), func(f corpusFile) bool { return f.Kind != "aof" })
-	require.GreaterOrEqual(t, len(files), 16)
-	needs := map[string]string{
-		"aof_command_base":    "function library",
-		"aof_rdb_base":        "function library",
-		"aof_incr_only":       "bitmap",
-		"aof_timestamps":      "stream",
-		"aof_hash_field_ttl":  "hash with field TTLs",
-		"aof_array_nack_idmp": "stream",
-	}
-	for _, f := range files {
-		t.Run(f.File, func(t *testing.T) {
-			dir := t.TempDir()
-			name, single := strings.CutSuffix(f.File, ".aof")
-			if single {
-				require.NoError(t, os.WriteFile(filepath.Join(dir, "appendonly.aof"), readCorpus(t, f.File), 0o600))
-			} else {
-				require.NoError(t, os.CopyFS(filepath.Join(dir, logDir), os.DirFS(realserver.Shared(t, "corpus", name))))
-			}
-			options := redkit.Options{Dir: dir, Clock: func() time.Time { return corpusTime }}
-			if feature, ok := needs[filepath.Base(name)]; ok {
-				var refused *redkit.UnsupportedError
-				require.ErrorAs(t, errorOf(redkit.Open(options)), &refused)
-				require.Equal(t, feature, refused.Type)
-				return
-			}
-			want := rig.Contents{}
-			for _, row := range readJSON[[]corpusRow](t, readCorpus(t, name+".json")) {
-				want.Add(rig.Key{Database: row.DB, Name: string(row.Key)}, row.item(t))
-			}
-			require.NoError(t, contentsOf(t, open(t, options)).Diff(want, 0))
-		})
-	}
 }

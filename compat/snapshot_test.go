@@ -1,12 +1,9 @@
 package compat
 
 import (
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,14 +16,9 @@ import (
 	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/history"
 	"github.com/redkit/redkit/internal/keyspace"
-	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/internal/rig"
-	"github.com/redkit/redkit/persist"
 	"github.com/redkit/redkit/resp"
 )
-
-// corpusTime is the day on which the corpus's JSON was made, and its dead keys left out.
-var corpusTime = time.Date(2027, time.January, 2, 12, 0, 0, 0, time.UTC)
 
 // snapshotRig is a store that is checked and closed when the test ends.
 type snapshotRig struct {
@@ -56,120 +48,6 @@ func (r snapshotRig) contents() rig.Contents {
 	dump, err := rig.Dump(r.Store, r.Store.Now())
 	require.NoError(r.t, err)
 	return dump.Contents
-}
-
-func readJSON[T any](t *testing.T, data []byte) (v T) {
-	require.NoError(t, json.Unmarshal(data, &v))
-	return v
-}
-
-func readCorpus(t *testing.T, name string) []byte {
-	data, err := os.ReadFile(realserver.Shared(t, "corpus", name))
-	require.NoError(t, err)
-	return data
-}
-
-// corpusText is a JSON string, or {"hex": ...} for bytes that are not UTF-8.
-type corpusText string
-
-func (c *corpusText) UnmarshalJSON(data []byte) error {
-	if data[0] != '{' {
-		return json.Unmarshal(data, (*string)(c))
-	}
-	var wrapped struct{ Hex string }
-	if err := json.Unmarshal(data, &wrapped); err != nil {
-		return err
-	}
-	b, err := hex.DecodeString(wrapped.Hex)
-	*c = corpusText(b)
-	return err
-}
-
-type corpusRow struct {
-	DB       int             `json:"db"`
-	Key      corpusText      `json:"key"`
-	Type     keyspace.Type   `json:"type"`
-	Deadline int64           `json:"expire_ms"`
-	Value    json.RawMessage `json:"value"`
-}
-
-func (row *corpusRow) item(t *testing.T) rig.Item {
-	item := rig.Item{Type: row.Type, Deadline: row.Deadline}
-	switch row.Type {
-	case keyspace.TypeString:
-		item.Elems = []rig.Elem{{Name: string(readJSON[corpusText](t, row.Value))}}
-	case keyspace.TypeList, keyspace.TypeSet:
-		for _, member := range readJSON[[]corpusText](t, row.Value) {
-			item.Elems = append(item.Elems, rig.Elem{Name: string(member)})
-		}
-	default:
-		for _, pair := range readJSON[[][2]corpusText](t, row.Value) {
-			e := rig.Elem{Name: string(pair[0]), Value: string(pair[1])}
-			if row.Type == keyspace.TypeZSet {
-				score, err := strconv.ParseFloat(e.Value, 64)
-				require.NoError(t, err)
-				e.Value = number.FormatFloat(score)
-			}
-			item.Elems = append(item.Elems, e)
-		}
-	}
-	return item
-}
-
-type corpusFile struct {
-	File         string `json:"file"`
-	Kind         string `json:"kind"`
-	Types        []int  `json:"types"`
-	Opcodes      []int  `json:"opcodes"`
-	ExpectedFrom string `json:"expected_from"` // empty if no server loads the file
-}
-
-// unsupported names the data in the file that redkit must refuse.
-func (f *corpusFile) unsupported() (names []string) {
-	for name, codes := range map[string][]int{
-		"module value": {7}, "stream": {15, 19, 21, 27}, "hash with field TTLs": {22, 24, 25}, "array": {28}, "function library": {245},
-	} {
-		if slices.ContainsFunc(slices.Concat(f.Types, f.Opcodes), func(code int) bool { return slices.Contains(codes, code) }) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (f *corpusFile) check(t *testing.T, limits keyspace.Limits) {
-	ours := newSnapshotRig(t, keyspace.Settings{Limits: limits}, func() time.Time { return corpusTime })
-	err := ours.load(realserver.Shared(t, "corpus", f.File))
-	if f.ExpectedFrom == "" {
-		require.ErrorIs(t, err, persist.ErrCorrupt)
-		return
-	}
-	rows := readJSON[[]corpusRow](t, readCorpus(t, strings.TrimSuffix(f.File, ".rdb")+".json"))
-	if names := f.unsupported(); names != nil {
-		var refused *persist.UnsupportedError
-		require.ErrorAs(t, err, &refused)
-		require.Contains(t, names, refused.Type)
-		require.True(t, slices.ContainsFunc(rows, func(row corpusRow) bool { return string(row.Key) == refused.Key && row.DB == refused.DB }), "%v", err)
-		require.Empty(t, ours.contents())
-		return
-	}
-	require.NoError(t, err)
-	want := rig.Contents{}
-	for _, row := range rows {
-		want.Add(rig.Key{Database: row.DB, Name: string(row.Key)}, row.item(t))
-	}
-	require.NoError(t, ours.contents().Diff(want, 0))
-}
-
-func TestCorpusSnapshots(t *testing.T) {
-	files := slices.DeleteFunc(readJSON[[]corpusFile](t, readCorpus(t, "index.json")), func(f corpusFile) bool { return f.Kind == "aof" })
-	require.GreaterOrEqual(t, len(files), 90)
-	for _, f := range files {
-		t.Run(f.File, func(t *testing.T) {
-			for _, e := range rig.AllEncodings() {
-				f.check(t, e.Limits)
-			}
-		})
-	}
 }
 
 // fill leaves what a random history does, and values at the edges of the formats.

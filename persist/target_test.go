@@ -188,7 +188,7 @@ func TestLibraries(t *testing.T) {
 		got, err := ParseLibraries(payload)
 		require.NoError(t, err)
 		require.Equal(t, sources, got)
-		for size := range len(payload) {
+		for size := range payload {
 			_, err = ParseLibraries(payload[:size])
 			require.Error(t, err)
 		}

@@ -44,7 +44,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`inspect a "--\x1b"`:      `unknown flag: --\x1b`,
 		`inspect a --top -1`:      "cannot be negative",
 		`inspect --at tomorrow a`: `--at is "tomorrow"`,
-		`export a --type tree`:    "the types are [string list set hash zset]",
+		`export a --type tree`:    "the types are [string list set hash zset stream]",
 		`export a --db -1`:        "--db",
 		`shell ""`:                "DIR is empty",
 		`shell d --load f`:        "cannot be used with DIR",

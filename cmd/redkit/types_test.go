@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"os"
 	"strings"
 	"testing"
 
@@ -32,7 +33,7 @@ func newerTypes(t *testing.T) string {
 	return b.String()
 }
 
-const newerTypesJSON = `{"type":"function","code":"#!lua name=l\n"}
+const newerTypesLines = `{"type":"function","code":"#!lua name=l\n"}
 {"db":0,"key":"h","type":"hash","value":[["a","1",7258118400000],["b","2"]]}
 {"db":2,"key":"s","type":"stream","value":{"entries":[["5-1",["f","v"]]],"last_id":"5-1","max_deleted_id":"0-0","entries_added":2,` +
 	`"groups":[{"name":"g","last_delivered_id":"5-1","entries_read":2,"consumers":[{"name":"c","seen_ms":9,"active_ms":7}],` +
@@ -41,7 +42,7 @@ const newerTypesJSON = `{"type":"function","code":"#!lua name=l\n"}
 
 func TestNewerTypes(t *testing.T) {
 	for _, path := range []string{writeFile(t, "dump.rdb", newerTypes(t)), writeFile(t, "log.aof", newerTypes(t)+logOf("DEL none"))} {
-		assert.Equal(t, newerTypesJSON, succeed(t, "", "export", path))
+		assert.Equal(t, newerTypesLines, succeed(t, "", "export", path))
 		assert.Contains(t, succeed(t, "", "check", "--deep", path), "Sound: 2 snapshot keys")
 		report := succeed(t, "", "inspect", path)
 		assert.Contains(t, report, "1 hash field with a TTL\nFunction libraries: 1\n")
@@ -60,21 +61,23 @@ func TestExportConvertsBetweenFormats(t *testing.T) {
 		got := convert("--target " + target)
 		require.Equal(t, exitOK, got.code, got.err)
 		assert.Equal(t, header, got.out[:9])
-		assert.Equal(t, newerTypesJSON, succeed(t, "", "export", writeFile(t, "new.rdb", got.out)))
+		assert.Equal(t, newerTypesLines, succeed(t, "", "export", writeFile(t, "new.rdb", got.out)))
 	}
 	filtered := convert("--target any --type stream").out
 	assert.Equal(t, "REDIS0010", filtered[:9])
-	assert.Equal(t, strings.SplitAfter(newerTypesJSON, "\n")[2], succeed(t, "", "export", writeFile(t, "new.rdb", filtered)))
+	assert.Equal(t, strings.SplitAfter(newerTypesLines, "\n")[2], succeed(t, "", "export", writeFile(t, "new.rdb", filtered)))
 
 	convert("--target redis-7.0").assertFailure(t, exitFailure, `key "h": the target format cannot hold the data`)
 	convert("--target redis-6").assertFailure(t, exitUsage, "the targets are")
 }
 
+// arrayFile holds the array "a" and the string "k".
+const arrayFile = "REDIS0014\x1c\x01a\x01\x00\x00\x00\x01x\x00\x01k\x011\xff\x00\x00\x00\x00\x00\x00\x00\x00"
+
 func TestSkippingWhatIsNotModelled(t *testing.T) {
-	const array = "REDIS0014\x1c\x01a\x01\x00\x00\x00\x01x\x00\x01k\x011\xff\x00\x00\x00\x00\x00\x00\x00\x00"
 	for _, path := range []string{
-		writeFile(t, "dump.rdb", array),
-		writeFile(t, "log.aof", array+logOf("PERSIST a")),
+		writeFile(t, "dump.rdb", arrayFile),
+		writeFile(t, "log.aof", arrayFile+logOf("PERSIST a")),
 		writeFile(t, "log.aof", logOf("ARSET a 0 x", "SET k 1")),
 	} {
 		for command, want := range map[string]string{
@@ -89,5 +92,26 @@ func TestSkippingWhatIsNotModelled(t *testing.T) {
 			assert.Contains(t, got.out, want)
 			assert.Regexp(t, `^[^\n]*skipped: key "?a"? in database 0: array\n$`, got.err)
 		}
+		got := invoke(t, "GET k", "shell", "--load", path, "--skip-unsupported")
+		assert.Equal(t, "\"1\"\n", got.out)
+		assert.Contains(t, got.err, "skipped: key")
 	}
+}
+
+func TestServeSkipsAndKeepsToItsTarget(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("dump.rdb", []byte(arrayFile), 0o600))
+	invoke(t, "", serveArgs(t, "")...).assertFailure(t, exitFailure, "try --skip-unsupported yes")
+
+	s := startService(t, "--skip-unsupported yes --rdb-target redis-7.2")
+	assert.Contains(t, readFile(t, "log"), "in database 0: array")
+	assert.Equal(t, arrayFile, readFile(t, "originals.skipped-1/dump.rdb"))
+	assert.Equal(t, "REDIS0011", readFile(t, "dump.rdb")[:9])
+	assert.Contains(t, s.ask("HSETEX h EX 1000 FIELDS 1 f v\nSAVE"), "redis-7.2 has no hash-field TTLs")
+	assert.Equal(t, ":2", s.ask("INCR k\nSHUTDOWN"))
+	<-s.done
+	s.result.assertFailure(t, exitFailure, "so the file is for redis-7.4")
+
+	assert.Equal(t, ":2 2 +OK", startService(t, "--rdb-target valkey-9.1").ask("DBSIZE\nGET k\nSAVE"))
+	assert.Equal(t, "VALKEY080", readFile(t, "dump.rdb")[:9])
 }

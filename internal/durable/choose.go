@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
@@ -141,8 +143,15 @@ func (s *Source) digest(ctx context.Context, now time.Time) (digest uint64, keys
 		}
 		commands := command.On(h)
 		keys = h.Store().Stats().Keys
-		digest, err = commands.Digest()
-		return err
+		if digest, err = commands.Digest(); err != nil {
+			return err
+		}
+		return wide(h, "digest", func(op *keyspace.Op) error {
+			for _, library := range op.Libraries() {
+				digest += xxhash.Sum64String(library.Code)
+			}
+			return nil
+		})
 	})
 	return digest, keys, err
 }

@@ -79,7 +79,8 @@ func (s *Source) Check(ctx context.Context, progress Progress) (r Report, err er
 		Record: func(record *persist.Record) error {
 			if record.Kind == persist.KindUnsupported {
 				skipped = append(skipped, record.Unsupported)
-			} else if record.Kind == persist.KindKey {
+			}
+			if record.Kind == persist.KindKey {
 				r.Keys++
 			}
 			return nil

@@ -73,11 +73,10 @@ func TestRefusedFiles(t *testing.T) {
 	require.ErrorIs(t, f.load([]byte("REDIS0099")), persist.ErrVersion)
 
 	for code, kind := range map[string]string{"\x1c": "array", "\x07": "module type"} {
-		err = f.load([]byte("REDIS0012" + code + "\x04name"))
+		err = f.load([]byte("REDIS0012" + code + "\x04name\x00"))
 		require.ErrorIs(t, err, errors.ErrUnsupported)
 		require.ErrorContains(t, err, `key "name": unsupported type: `+kind)
 	}
-	require.ErrorContains(t, f.load([]byte("REDIS0010\xf5")), "function library")
 	unchanged()
 }
 

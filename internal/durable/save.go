@@ -53,7 +53,7 @@ func Save(ctx context.Context, store *keyspace.Store, w io.Writer, options SaveO
 		return err
 	}
 	snap.KeepDead = options.KeepDead
-	if false /* TimedHashes */ {
+	if snap.TimedHashes > 0 {
 		options.makeRoomForFieldTTLs()
 	}
 	s := &save{snap: snap, options: options, file: persist.NewWriter(snap.Guard(w), options.Writer), tasks: make(chan task), selected: -1}
