@@ -23,6 +23,7 @@ type Options struct {
 	Eviction Policy
 	// Protected lists the prefixes of keys that are never evicted. Victims are found
 	// by walking the tables, so eviction slows as fewer of the keys are evictable.
+	// The keys of job queues, which start with "redkit:queue:", are always protected.
 	Protected []string
 
 	// Dir makes the store durable: it is loaded from this directory, and kept there

@@ -25,7 +25,7 @@ type settings struct {
 	maxBytes int64
 	maxKeys  int64
 	volatile bool // there is a cap, and only keys with a deadline can be evicted
-	mixed    bool // there is a cap, and some keys may be immune
+	mixed    bool // there is a cap, and keys besides the reserved ones may be immune
 }
 
 func (c Settings) validate() error {
@@ -62,7 +62,7 @@ func (s *Store) adopt(c Settings) (reclass bool) {
 
 // immunity returns the immune flag if the policy never evicts this key.
 func (c *settings) immunity(evictor *evict.Evictor[keyID], key string) state {
-	if c.mixed && !evictor.Evictable(key, true) {
+	if c.mixed && !evictor.Evictable(key, true) || c.capped && isReserved(key) {
 		return immune
 	}
 	return 0
