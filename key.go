@@ -32,6 +32,7 @@ const (
 	TypeHash   = command.TypeHash
 	TypeSet    = command.TypeSet
 	TypeZSet   = command.TypeZSet
+	TypeStream = command.TypeStream
 )
 
 // ExpiresIn expires a key once a TTL has passed. A positive TTL is rounded up to a millisecond.

@@ -84,6 +84,10 @@ type Limits struct {
 	// ListCompressDepth is how many nodes at each end of a list stay
 	// uncompressed. By default none is compressed.
 	ListCompressDepth int
+
+	// These bound a stream's nodes. A negative number means no bound.
+	StreamNodeEntries int // 100
+	StreamNodeBytes   int // 4,096
 }
 
 func (l Limits) resolve() keyspace.Limits {
@@ -98,6 +102,8 @@ func (l Limits) resolve() keyspace.Limits {
 	set(&r.ZSet.MaxValue, l.ZSetValue)
 	set(&r.HyperLogLog.SparseBytes, l.HyperLogLogBytes)
 	set(&r.List.CompressDepth, l.ListCompressDepth)
+	set(&r.Stream.NodeEntries, l.StreamNodeEntries)
+	set(&r.Stream.NodeBytes, l.StreamNodeBytes)
 	r.List.Fill = cmp.Or(l.ListFill, r.List.Fill)
 	return r
 }

@@ -16,6 +16,7 @@ const (
 	TypeHash   = keyspace.TypeHash
 	TypeSet    = keyspace.TypeSet
 	TypeZSet   = keyspace.TypeZSet
+	TypeStream = keyspace.TypeStream
 )
 
 // Del removes keys of any type, and returns how many were there. O(keys).

@@ -135,7 +135,7 @@ func (r *report) aboutClients() {
 	r.linef("tracking_clients:%d", r.tracking.clients())
 	r.linef("pubsub_clients:%d", len(r.clientsWhere(func(c *conn) bool { return c.subscribed.Load() })))
 	r.linef("total_blocking_keys:%d", keys)
-	r.linef("total_blocking_keys_on_nokey:0") // only streams have such waiters
+	r.linef("total_blocking_keys_on_nokey:%d", r.store.BlockedOnLoss())
 }
 
 func (r *report) bytes(name string, n int64) {

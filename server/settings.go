@@ -98,6 +98,8 @@ func effectiveSettings() []setting {
 		{"zset-max-listpack-entries", live, integer(0, math.MaxInt, func(c *Config) *int { return &c.store.Limits.ZSet.MaxEntries })},
 		{"zset-max-listpack-value", live, size(0, math.MaxInt, func(c *Config) *int { return &c.store.Limits.ZSet.MaxValue })},
 		{"hll-sparse-max-bytes", live, size(0, math.MaxInt, func(c *Config) *int { return &c.store.Limits.HyperLogLog.SparseBytes })},
+		{"stream-node-max-entries", live, integer(0, math.MaxInt, func(c *Config) *int { return &c.store.Limits.Stream.NodeEntries })},
+		{"stream-node-max-bytes", live, size(0, math.MaxInt, func(c *Config) *int { return &c.store.Limits.Stream.NodeBytes })},
 		{"list-max-listpack-size", live, integer(math.MinInt32, large, func(c *Config) *int { return &c.store.Limits.List.Fill })},
 		{"list-compress-depth", live, integer(0, large, func(c *Config) *int { return &c.store.Limits.List.CompressDepth })},
 
@@ -151,7 +153,7 @@ func inertSettings() (all []setting) {
 		latency-monitor-threshold=0 latency-tracking=no latency-tracking-info-percentiles sanitize-dump-payload=yes
 		rdb-del-sync-files=no rdb-save-incremental-fsync=yes aof-rewrite-incremental-fsync=yes aof-use-rdb-preamble=yes no-appendfsync-on-rewrite=no
 		array-slice-size=4096 array-sparse-kmax=10 array-sparse-kmin=5
-		busy-reply-threshold=5000 stream-node-max-bytes=4096 stream-node-max-entries=100
+		busy-reply-threshold=5000
 		replica-serve-stale-data=yes replica-read-only=yes replica-priority=100 replica-lazy-flush=no replica-ignore-maxmemory=yes
 		replica-announce-ip replica-announce-port=0 min-replicas-max-lag=10 repl-ping-replica-period=10 repl-timeout=60
 		repl-diskless-sync=yes repl-diskless-sync-delay=5 repl-diskless-sync-max-replicas=0 repl-diskless-load=disabled

@@ -25,6 +25,8 @@ var loggedTable = sync.OnceValue(func() *Table {
 		Spec{Name: "restore-asking", Arity: -4, Flags: Write, Keys: FirstKey, Run: restore},
 		// It only tunes idempotent producers, which are refused where they are used.
 		Spec{Name: "xcfgset", Arity: -2, Flags: Write, Run: func(*Call) error { return nil }},
+		Spec{Name: "xdelex", Arity: -5, Flags: Write, Keys: FirstKey, Run: loggedXDelEx},
+		Spec{Name: "xackdel", Arity: -6, Flags: Write, Keys: FirstKey, Run: loggedXAckDel},
 		Spec{Name: "msetex", Arity: -4, Flags: Write, Run: loggedMSetEx},
 		Spec{Name: "hsetex", Arity: -6, Flags: Write, Run: loggedHSetEx},
 		Spec{Name: "hpexpireat", Arity: -6, Flags: Write, Run: loggedHPExpireAt},
