@@ -16,6 +16,9 @@ import (
 // -0 in one encoding and 0 in the other, and for a few numbers it settles for
 // other digits than the fewest, which identify the same number.
 func canonical(c history.Command, v resp.Value) resp.Value {
+	if c.Args[0] == "XINFO" || c.Args[0] == "XPENDING" {
+		return canonicalStream(c, v)
+	}
 	if name := strings.ToUpper(c.Args[0]); !strings.HasPrefix(strings.TrimPrefix(name, "B"), "Z") && !strings.HasPrefix(name, "GEO") {
 		return v
 	}

@@ -63,6 +63,8 @@ func configure(redis *realserver.Client, l keyspace.Limits) {
 		"set-max-listpack-entries":  l.Set.Entries,
 		"set-max-listpack-value":    l.Set.Value,
 		"zset-max-listpack-entries": l.ZSet.MaxEntries,
+		"stream-node-max-entries":   l.Stream.NodeEntries,
+		"stream-node-max-bytes":     l.Stream.NodeBytes,
 		"hll-sparse-max-bytes":      l.HyperLogLog.SparseBytes,
 		"zset-max-listpack-value":   l.ZSet.MaxValue,
 	} {

@@ -81,6 +81,10 @@ func (c *Client) item(key string) rig.Item {
 	if deadline := c.Must("PEXPIRETIME", key).Int; deadline >= 0 {
 		item.Deadline = deadline
 	}
+	if item.Type == keyspace.TypeStream {
+		item.Elems = c.streamElems(key)
+		return item
+	}
 	read, ok := map[keyspace.Type]struct {
 		args  []string
 		group int

@@ -13,6 +13,8 @@ type Gen struct {
 	options Options
 	family  string
 	profile int
+
+	streamSteps int // the XADDs so far, which their IDs follow
 }
 
 // A history keeps to one profile of elements, or the first long one would end every compact encoding.
@@ -62,7 +64,7 @@ func (g *Gen) Keyword(choices ...string) string {
 // that holds that type. For any other it is [Gen.AnyKey].
 func (g *Gen) Key() string {
 	switch g.family {
-	case "string", "list", "hash", "set", "zset":
+	case "string", "list", "hash", "set", "zset", "stream":
 		return g.KeyOf(g.family)
 	}
 	return g.AnyKey()
@@ -81,7 +83,7 @@ func (g *Gen) AnyKey() string {
 	if g.OneIn(8) {
 		return g.Pick("", "7", "a\r\n\x00\xff", strings.Repeat("key", 100))
 	}
-	return g.Pick("string", "list", "hash", "set", "zset") + ":" + strconv.Itoa(g.IntN(4))
+	return g.Pick("string", "list", "hash", "set", "zset", "stream") + ":" + strconv.Itoa(g.IntN(4))
 }
 
 // Keys returns from one to three keys, which may repeat.

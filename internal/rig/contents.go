@@ -12,6 +12,7 @@ import (
 	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/stream"
 	"github.com/redkit/redkit/zset"
 )
 
@@ -135,6 +136,8 @@ func elems(r *keyspace.Record) []Elem {
 		for member := range v.All() {
 			add(member, "")
 		}
+	case *stream.Stream:
+		return streamElems(v)
 	case *zset.Set:
 		for member, score := range v.All() {
 			add(member, number.FormatFloat(score))

@@ -16,6 +16,7 @@ import (
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/quicklist"
 	"github.com/redkit/redkit/resp"
+	"github.com/redkit/redkit/stream"
 	"github.com/redkit/redkit/zset"
 )
 
@@ -38,6 +39,7 @@ func AllEncodings() []Encodings {
 			Set:  set.Limits{IntsetEntries: 5, Entries: 4, Value: 20},
 			ZSet: zset.Limits{MaxEntries: 4, MaxValue: 20},
 
+			Stream:      stream.Limits{NodeEntries: 3},
 			HyperLogLog: hyperloglog.Limits{SparseBytes: 60},
 		}},
 		{"none", keyspace.Limits{List: quicklist.Options{Fill: 1}}},
