@@ -73,10 +73,11 @@ func (db *DB) Select(number int) (*DB, error) {
 
 // Close closes the store, for every handle on it. It waits for running commands
 // and transactions, fails those that are blocked with ErrClosed, and joins the
-// store's goroutines. Closing again does nothing.
+// store's goroutines. A long script is stopped and undone. Closing again does nothing.
 //
 // With a Dir, a nil error means that every write is durable.
 func (db *DB) Close() error {
+	db.store.StopScripts()
 	if db.directory != nil {
 		return db.directory.Close()
 	}

@@ -50,7 +50,7 @@ type Config struct {
 
 	maxClients, maxBulk, maxTrackedKeys, minReplicas int
 	timeout, keepAlive                               int // in seconds
-	maxQuery, slowMicros                             int64
+	maxQuery, slowMicros, busyMillis                 int64
 	slowlogLen                                       int
 	output                                           [clientClasses]outputLimit
 
@@ -71,7 +71,7 @@ func DefaultConfig() *Config {
 	return &Config{
 		Bind: []string{"127.0.0.1", "-::1"}, Port: 6379, TLSAuthClients: "yes", LogLevel: "notice",
 		maxClients: 10_000, maxBulk: resp.DefaultMaxBulk, maxQuery: 1 << 30, maxTrackedKeys: 1_000_000,
-		keepAlive: 300, slowMicros: 10_000, slowlogLen: 128,
+		keepAlive: 300, slowMicros: 10_000, busyMillis: 5000, slowlogLen: 128,
 		output:    [...]outputLimit{{hard: 1 << 30}, {256 << 20, 64 << 20, 60}, {32 << 20, 8 << 20, 60}},
 		store:     keyspace.Settings{Limits: keyspace.DefaultLimits()},
 		databases: 16,

@@ -42,6 +42,7 @@ type conn struct {
 	replyStart   int           // where the running command's reply starts in Out
 	last         *dispatch.Spec
 	replies      replyMode
+	scripted     bool // the running command is a script's
 	subscription *pubsub.Subscription
 	tracker      *tracker
 
@@ -77,7 +78,7 @@ func (s *Server) newConn(id int64, socket net.Conn, gone func() bool) *conn {
 	c.caller.Gone = func() bool { return c.dismissed.Load() || gone != nil && gone() }
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.Session = s.table.NewSession(s.handle.For(&c.caller))
-	c.Client, c.BeforeWait = c, c.beforeWait
+	c.Client, c.Host, c.BeforeWait = c, c, c.beforeWait
 	c.tally.shard = s.stats.shardFor(id)
 	c.profile.active, c.profile.queued = c.created, -1
 	c.trusted.Store(s.config.Load().password == "")

@@ -99,7 +99,7 @@ func (c *conn) refusal(s *spec) error {
 	case c.monitoring.Load() && s.Flags.Has(dispatch.Write|dispatch.ReadOnly):
 		return dispatch.ReplyError("ERR Replica can't interact with the keyspace")
 	}
-	return nil
+	return c.busy(s)
 }
 
 // flagsOf gives EXEC the flags of what it would run.
@@ -136,6 +136,11 @@ func (c *conn) reject(r *request, err error) {
 
 // execute runs a command that has been allowed, from the socket or from a transaction's queue.
 func (c *conn) execute(s *spec, args []string) {
+	_ = c.perform(s, args) // the reply has the error
+}
+
+// perform is execute, and returns the cause of an error reply.
+func (c *conn) perform(s *spec, args []string) error {
 	if c.tracker != nil {
 		c.tracker.beginCommand(c, s, args)
 	}
@@ -143,7 +148,8 @@ func (c *conn) execute(s *spec, args []string) {
 		c.tally.settle() // so that INFO sees what came before it in a pipeline
 	}
 	began, waited := c.clock, c.waited
-	if err := c.Run(c.ctx, s, args); err != nil {
+	err := c.Run(c.ctx, s, args)
+	if err != nil {
 		c.fail(s, err)
 	}
 	now := c.server.uptime()
@@ -153,9 +159,10 @@ func (c *conn) execute(s *spec, args []string) {
 	if config := c.server.config.Load(); config.slowMicros >= 0 && took.Microseconds() >= config.slowMicros && s.Name != "exec" {
 		c.logSlow(s, args, took, config.slowlogLen)
 	}
-	if monitors := c.server.monitors.Load(); monitors != nil {
+	if monitors := c.server.monitors.Load(); monitors != nil && !s.Flags.Has(dispatch.Scripted) {
 		c.feedMonitors(*monitors, s, args)
 	}
+	return err
 }
 
 // fail follows a command whose reply is an error.
@@ -165,10 +172,13 @@ func (c *conn) fail(s *spec, err error) {
 		c.dismiss()
 		return
 	}
+	c.tally.shard.commands[s.ID].failed.Add(1)
+	if _, counted := errors.AsType[*dispatch.RelayedError](err); counted {
+		return
+	}
 	if errors.Is(err, redkit.ErrWritesRefused) { // clients know this code for a failed disk
 		start := c.lastLine()
 		c.Out.Buf = slices.Replace(c.Out.Buf, start, start+len("-ERR"), []byte("-MISCONF")...)
 	}
-	c.tally.shard.commands[s.ID].failed.Add(1)
 	c.countError()
 }

@@ -38,7 +38,7 @@ func connectionCommands() []spec {
 			help("ACL <subcommand> knows one user, whose password is the setting requirepass.",
 				"WHOAMI", "    The connection's user.", "USERS", "    All users."),
 		}},
-		{Name: "cluster", Arity: -2, Flags: anytime, Run: func(*call) error {
+		{Name: "cluster", Arity: -2, Flags: own, Run: func(*call) error {
 			return dispatch.ReplyError("ERR This instance has cluster support disabled")
 		}},
 	}

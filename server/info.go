@@ -160,6 +160,7 @@ func (r *report) aboutMemory() {
 		r.linef("maxmemory_policy:%v", op.Settings().Eviction.Policy)
 		return nil
 	})
+	r.aboutScripts()
 	r.linef("mem_allocator:go")
 	r.linef("lazyfree_pending_objects:0")
 }

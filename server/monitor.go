@@ -48,6 +48,9 @@ func (c *conn) feedMonitors(monitors []*conn, s *spec, args []string) {
 	}
 	now := c.server.store.Time()
 	address, _ := c.addresses()
+	if c.scripted {
+		address = "lua"
+	}
 	line := fmt.Appendf(nil, "%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, c.Handle().Number(), address)
 	for _, arg := range redacted(s, args) {
 		line = appendQuoted(append(line, ' '), arg)

@@ -59,7 +59,7 @@ func (c *conn) unpauseClients(r *call) error {
 
 // awaitPause returns once a command may run, or false if the client has gone meanwhile.
 func (c *conn) awaitPause(s *spec) bool {
-	writes := c.flagsOf(s).Has(dispatch.Write) || s.Name == "pfcount" || s.Name == "publish" || s.Name == "spublish"
+	writes := c.flagsOf(s).Has(dispatch.Write|dispatch.Scripted) && !s.Flags.Has(dispatch.ReadOnly) || s.Name == "pfcount" || s.Name == "publish" || s.Name == "spublish"
 	for !c.dismissed.Load() {
 		p := c.server.pause.Load()
 		if p == nil || !p.all && !writes {

@@ -99,6 +99,9 @@ func (c *conn) shutdown(r *call) error {
 			return dispatch.ErrSyntax
 		}
 	}
+	if err := c.busy(nil); err != nil && !noSave { // a save would wait for the script
+		return err
+	}
 	s := c.server
 	if s.files != nil {
 		schedule := s.files.Schedule()

@@ -80,6 +80,7 @@ func effectiveSettings() []setting {
 		{"client-query-buffer-limit", live, size(1<<20, math.MaxInt64, func(c *Config) *int64 { return &c.maxQuery })},
 		{"client-output-buffer-limit", live | manyWords, value{getOutputLimits, setOutputLimits}},
 		{"slowlog-log-slower-than", live, integer(-1, math.MaxInt64, func(c *Config) *int64 { return &c.slowMicros })},
+		{"busy-reply-threshold", live, integer(0, math.MaxInt64, func(c *Config) *int64 { return &c.busyMillis })},
 		{"slowlog-max-len", live, integer(0, math.MaxInt, func(c *Config) *int { return &c.slowlogLen })},
 		{"tracking-table-max-keys", live, integer(0, math.MaxInt, func(c *Config) *int { return &c.maxTrackedKeys })},
 		{"min-replicas-to-write", live, integer(0, large, func(c *Config) *int { return &c.minReplicas })},
@@ -153,7 +154,6 @@ func inertSettings() (all []setting) {
 		latency-monitor-threshold=0 latency-tracking=no latency-tracking-info-percentiles sanitize-dump-payload=yes
 		rdb-del-sync-files=no rdb-save-incremental-fsync=yes aof-rewrite-incremental-fsync=yes aof-use-rdb-preamble=yes no-appendfsync-on-rewrite=no
 		array-slice-size=4096 array-sparse-kmax=10 array-sparse-kmin=5
-		busy-reply-threshold=5000
 		replica-serve-stale-data=yes replica-read-only=yes replica-priority=100 replica-lazy-flush=no replica-ignore-maxmemory=yes
 		replica-announce-ip replica-announce-port=0 min-replicas-max-lag=10 repl-ping-replica-period=10 repl-timeout=60
 		repl-diskless-sync=yes repl-diskless-sync-delay=5 repl-diskless-sync-max-replicas=0 repl-diskless-load=disabled

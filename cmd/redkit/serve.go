@@ -20,6 +20,7 @@ import (
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/bridge"
 	"github.com/redkit/redkit/internal/durable/disk"
+	"github.com/redkit/redkit/lua"
 	"github.com/redkit/redkit/server"
 )
 
@@ -122,6 +123,9 @@ func (c *conf) serveStore(ctx context.Context, listeners []net.Listener, log *sl
 	}
 	if err != nil {
 		return err
+	}
+	if err = lua.Enable(db, lua.Options{Logger: log}); err != nil {
+		return errors.Join(err, db.Close())
 	}
 	srv, err := c.NewServer(db, log)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/layout"
+	"github.com/redkit/redkit/lua"
 	"github.com/redkit/redkit/resp"
 )
 
@@ -78,6 +79,9 @@ func (s *shell) run(ctx context.Context, c *console, operands []string) (err err
 		return err
 	}
 	defer func() { err = cmp.Or(s.db.Close(), err) }()
+	if err = lua.Enable(s.db, lua.Options{Logger: slog.New(slog.NewTextHandler(c.err, nil))}); err != nil {
+		return err
+	}
 	if s.load != "" {
 		if err = withSource(ctx, c, s.load, s.files, func(from *source) error { return s.copy(ctx, from) }); err != nil {
 			return err

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redkit/redkit"
+	"github.com/redkit/redkit/lua"
 	"github.com/redkit/redkit/server"
 )
 
@@ -75,6 +76,7 @@ func runFile(t *testing.T, source, file string) string {
 	db, err := redkit.Open(config.StoreOptions())
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, db.Close()) }()
+	require.NoError(t, lua.Enable(db, lua.Options{}))
 	srv, err := config.NewServer(db, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, srv.Shutdown(context.WithoutCancel(t.Context()))) }()

@@ -19,4 +19,5 @@ type Inside struct {
 }
 
 // Open returns the inside of a *redkit.DB, a type that this package cannot name. Package redkit sets it.
+// Of a *redkit.Tx or a *redkit.ReadTx it returns the handle only.
 var Open func(db any) Inside

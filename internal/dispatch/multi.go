@@ -91,7 +91,9 @@ func (c *Call) Exec(run func(*Spec, []string)) error {
 		return ReplyError("EXECABORT Transaction discarded because of previous errors.")
 	}
 	mode := keyspace.ReadOnly // so that reads go on while a failed disk refuses writes
-	if q.Flags.Has(Write) {
+	if q.Flags.Has(Scripted) {
+		mode = keyspace.Abortable
+	} else if q.Flags.Has(Write) {
 		mode = keyspace.NoRollback
 	}
 	err := c.Transact(c.ctx, "EXEC", mode, &c.Watch, func() error {

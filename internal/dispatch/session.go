@@ -22,6 +22,8 @@ type Session struct {
 
 	// Client is for the handlers that a higher package adds, to find their own state.
 	Client any
+	// Host, if set, runs the commands of the session's scripts.
+	Host Host
 
 	Queue *Queue // nil outside MULTI
 	Watch keyspace.Watch

@@ -35,6 +35,7 @@ const (
 	Fast                       // takes constant or logarithmic time
 	NoAuth                     // is allowed before AUTH
 	NoMulti                    // is refused inside MULTI
+	Scripted                   // runs a script, which may write unless the command is ReadOnly
 )
 
 // Has reports whether any of these flags is set.
@@ -45,7 +46,7 @@ func (f Flags) Names() []string {
 	var names []string
 	for i, name := range [...]string{
 		"write", "readonly", "denyoom", "admin", "pubsub", "noscript",
-		"blocking", "loading", "stale", "fast", "no_auth", "no_multi",
+		"blocking", "loading", "stale", "fast", "no_auth", "no_multi", "script_runner",
 	} {
 		if f.Has(1 << i) {
 			names = append(names, name)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/bridge"
+	"github.com/redkit/redkit/lua"
 	"github.com/redkit/redkit/server"
 )
 
@@ -32,7 +33,7 @@ type Server struct {
 	addr    func() string
 }
 
-// New starts a server on an empty store in memory. Its clock starts at the present and stands still.
+// New starts a server on an empty store in memory, with scripting. Its clock starts at the present and stands still.
 // That governs TTLs and TIME; the timeouts of blocking commands pass in real time.
 func New(tb testing.TB) *Server {
 	tb.Helper()
@@ -56,6 +57,7 @@ func NewWith(tb testing.TB, store redkit.Options, options server.Options) *Serve
 	s.DB, err = redkit.Open(store)
 	check(err)
 	tb.Cleanup(func() { check(s.DB.Close()) })
+	check(lua.Enable(s.DB, lua.Options{Logger: store.Logger}))
 	s.Server, err = server.New(s.DB, options)
 	check(err)
 

@@ -1,0 +1,320 @@
+package lua
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/redkit/redkit/internal/dispatch"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/pubsub"
+	"github.com/redkit/redkit/lua/internal/modules"
+	"github.com/redkit/redkit/lua/internal/vm"
+)
+
+// engine is the [dispatch.Engine] of one store. Scripts are transactions, which run one at a time, so one machine serves all.
+type engine struct {
+	Options
+	cache    cache
+	commands func() *dispatch.Table // for the scripts of a caller that is not a server's client
+
+	stopped                     atomic.Bool
+	running                     atomic.Pointer[dispatch.Running]
+	libraryCount, functionCount atomic.Int64
+
+	// The transaction keeps others out, but for goroutines that share a Tx. It comes before mu.
+	mu           sync.Mutex
+	machine      *vm.Machine // nil until it is needed
+	resetModules func()
+	loadGlobals  *lua.LTable // what a library sees while it loads
+	libraries    libraries
+	loading      *library
+	run          run
+	args         []string // room for a command
+	replies      []byte   // and for its reply
+}
+
+func newEngine(options Options, broker *pubsub.Broker) *engine {
+	e := &engine{Options: options}
+	e.cache.maxBytes = options.CacheBytes
+	e.commands = sync.OnceValue(func() *dispatch.Table {
+		publish := func(name string, kind pubsub.Kind) dispatch.Spec {
+			return dispatch.Spec{Name: name, Arity: 3, Flags: dispatch.PubSub, Run: func(c *dispatch.Call) error {
+				return c.ReplyInt(broker.Publish(new(c.Handle()), kind, c.Args[1], c.Args[2]))
+			}}
+		}
+		return dispatch.NewTable(publish("publish", pubsub.Channel), publish("spublish", pubsub.Shard),
+			dispatch.Spec{Name: "time", Arity: 1, Run: e.time})
+	})
+	return e
+}
+
+// time answers TIME, which stands still in a script.
+func (e *engine) time(c *dispatch.Call) error {
+	if e.run.now.IsZero() {
+		e.run.now = c.Handle().Store().Time()
+	}
+	return c.ReplyBulks([]string{strconv.FormatInt(e.run.now.Unix(), 10), strconv.Itoa(e.run.now.Nanosecond() / 1000)}, nil)
+}
+
+// begin takes the machine for a run, which [engine.end] follows.
+func (e *engine) begin(r run) {
+	e.mu.Lock()
+	if e.machine == nil {
+		e.machine = vm.New(vm.Config{MaxString: e.MaxString, MaxGrowth: e.MaxHeapGrowth, Poll: e.poll})
+		e.resetModules = modules.Open(e.machine)
+		e.openRedis()
+	}
+	e.resetModules()
+	e.run = r
+}
+
+func (e *engine) end() {
+	if e.run.state != nil {
+		e.running.Store(nil)
+	}
+	e.run = run{}
+	e.mu.Unlock()
+}
+
+// run is the state of the running script, or of a library that loads.
+type run struct {
+	ctx     context.Context //nolint:containedctx // The machine polls it.
+	session *dispatch.Session
+	request dispatch.Script
+	name    string // the digest, or the function's
+
+	readOnly bool
+	full     bool // the store was at its memory cap, and the script has not said allow-oom
+	resp3    bool // what redis.setresp has chosen
+	wrote    bool
+	now      time.Time
+	failure  commandFailure
+
+	state    *atomic.Int32 // nil until others can see the script
+	deadline time.Time     // of a library
+}
+
+// The states of a script that others can see. It leaves the first only once.
+const (
+	killable = iota
+	written
+	killed
+)
+
+var errLoadTimeout = errors.New("FUNCTION LOAD timeout")
+
+// poll decides whether the run goes on. Most scripts end before the first poll, and so never pay for being seen.
+func (e *engine) poll() error {
+	r := &e.run
+	switch {
+	case e.stopped.Load():
+		return keyspace.ErrClosed
+	case e.loading != nil:
+		if time.Now().After(r.deadline) {
+			return errLoadTimeout
+		}
+	case r.state == nil:
+		e.announce()
+	case r.state.Load() == killed:
+		return ErrKilled
+	}
+	return r.ctx.Err()
+}
+
+func (e *engine) announce() {
+	r, state := &e.run, new(atomic.Int32)
+	if r.state = state; r.wrote {
+		state.Store(written)
+	}
+	running := &dispatch.Running{Function: r.request.Kind == dispatch.ByFunction, Name: r.name, Since: time.Now()}
+	running.Kill = func() bool { return state.CompareAndSwap(killable, killed) || state.Load() == killed }
+	if running.Function {
+		for _, arg := range r.request.Command {
+			running.Command = append(running.Command, strings.Clone(arg))
+		}
+	}
+	e.running.Store(running)
+}
+
+func (e *engine) Running() *dispatch.Running { return e.running.Load() }
+
+func (e *engine) Stop() { e.stopped.Store(true) }
+
+func (e *engine) Usage() dispatch.EngineUsage {
+	usage := e.cache.usage()
+	usage.Libraries, usage.Functions = e.libraryCount.Load(), e.functionCount.Load()
+	return usage
+}
+
+// program is a script or a function, ready to run.
+type program struct {
+	name  string
+	flags flags
+	code  *vm.Code       // of a script
+	fn    *lua.LFunction // of a function
+}
+
+func (e *engine) Run(ctx context.Context, s *dispatch.Session, request dispatch.Script) (err error) {
+	var p *program
+	if request.Kind != dispatch.ByFunction { // before the transaction, as compiling is slow
+		if p, err = e.cache.find(request); err != nil {
+			return err
+		}
+	}
+	// A script's own error undoes nothing, as in Redis, so it must not reach the transaction.
+	var failure error
+	ownTransaction := !s.InTransaction()
+	err = s.Transact(ctx, "script", keyspace.Abortable, nil, func() error {
+		e.begin(run{ctx: ctx, session: s, request: request})
+		defer e.end()
+		failure = e.execute(p)
+		if _, stopped := errors.AsType[*interruption](failure); e.run.wrote && (stopped || ownTransaction && lacksMemory(failure)) {
+			return s.Wide("script", func(op *keyspace.Op) error {
+				op.Abort(failure)
+				return nil
+			})
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return failure
+}
+
+func lacksMemory(err error) bool {
+	return errors.Is(err, keyspace.ErrOutOfMemory) || errors.Is(err, keyspace.ErrTooLarge)
+}
+
+// execute runs a script, or with nil the function that the request names.
+func (e *engine) execute(p *program) (err error) {
+	r, m := &e.run, e.machine
+	if p == nil {
+		if p, err = e.findFunction(); err != nil {
+			return err
+		}
+	}
+	if err = e.admit(p); err != nil {
+		return err
+	}
+	s, keys, args := r.session, e.list(r.request.Keys), e.list(r.request.Args)
+	defer s.SetHandle(s.Handle()) // a script's SELECT ends with it
+	var result lua.LValue
+	if p.fn != nil {
+		result, err = m.Run(p.fn, keys, args)
+	} else {
+		m.SetGlobal("KEYS", keys)
+		m.SetGlobal("ARGV", args)
+		result, err = m.Run(m.Load(p.code))
+		m.SetGlobal("KEYS", lua.LNil)
+		m.SetGlobal("ARGV", lua.LNil)
+	}
+	if thrown, ok := errors.AsType[*vm.Error](err); ok {
+		return e.describe(thrown)
+	}
+	return e.reply(result)
+}
+
+// admit refuses a script whose flags promise more than the store can give, before it has done anything.
+func (e *engine) admit(p *program) error {
+	r := &e.run
+	r.name, r.readOnly = p.name, r.request.ReadOnly || p.flags&noWrites != 0
+	writes := p.flags&declared != 0 && p.flags&noWrites == 0
+	var op keyspace.Op
+	var err error
+	if h := r.session.Handle(); !writes {
+		err = h.ReadWide(&op, "script") // which fails if the transaction has ended
+	} else if err = h.WriteWide(&op, "script"); err == nil && r.request.ReadOnly {
+		op.Close(&err)
+		return dispatch.ReplyError("ERR Can not execute a script with write flag using *_ro command.")
+	}
+	if err != nil {
+		return err
+	}
+	r.full = op.Full() && p.flags&allowOOM == 0
+	if op.Close(&err); writes && r.full {
+		return keyspace.ErrOutOfMemory
+	}
+	if r.session.Host != nil {
+		r.session.Host.BeginScript(r.request.Command)
+	}
+	return err
+}
+
+// list copies strings into a table, all in one allocation.
+func (e *engine) list(texts []string) *lua.LTable {
+	var all strings.Builder
+	size := 0
+	for _, text := range texts {
+		size += len(text)
+	}
+	all.Grow(size)
+	t := e.machine.NewTable(len(texts))
+	for _, text := range texts {
+		all.WriteString(text)
+		t.Append(lua.LString(all.String()[all.Len()-len(text):]))
+	}
+	return t
+}
+
+// interruption is the error of a script that was cut short from outside, or by a limit.
+type interruption struct {
+	reply dispatch.ReplyError
+	cause error
+}
+
+func (i *interruption) Error() string   { return string(i.reply) }
+func (i *interruption) Unwrap() []error { return []error{i.reply, i.cause} }
+
+func interrupted(cause error, place string) error {
+	text := "ERR Script interrupted: " + cause.Error() + "."
+	if errors.Is(cause, ErrKilled) {
+		text = "ERR Script killed by user with SCRIPT KILL..."
+	}
+	return &interruption{dispatch.ReplyError(text + place), cause}
+}
+
+// describe turns what a script has thrown into Redis's reply, which says where.
+func (e *engine) describe(thrown *vm.Error) error {
+	chunk := scriptChunk
+	if e.run.request.Kind == dispatch.ByFunction {
+		chunk = functionChunk
+	}
+	place := fmt.Sprintf(" script: %s, on @%s:%d.", e.run.name, chunk, thrown.Line)
+	if thrown.Cause != nil {
+		return interrupted(thrown.Cause, place)
+	}
+	return e.relay(errorText(thrown.Value), place)
+}
+
+// errorText returns the reply for a thrown value, with its code.
+func errorText(thrown lua.LValue) string {
+	if t, ok := thrown.(*lua.LTable); ok {
+		if text, ok := vm.ToString(t.RawGetString("err")); ok {
+			return text
+		}
+		return "ERR unknown error"
+	}
+	text, ok := vm.ToString(thrown)
+	if !ok {
+		text = thrown.String()
+	}
+	return "ERR " + text
+}
+
+// relay returns a script's error reply. If that is the reply of its last failed command, it has the same cause.
+func (e *engine) relay(text, place string) error {
+	reply := dispatch.ReplyError(text + place)
+	if f := e.run.failure; f.cause != nil && f.text == text {
+		return &dispatch.RelayedError{Reply: reply, Cause: f.cause}
+	}
+	return reply
+}

@@ -1,0 +1,15 @@
+// Package modules has the four libraries that Redis adds to Lua: cjson, cmsgpack, struct and bit.
+package modules
+
+import "github.com/redkit/redkit/lua/internal/vm"
+
+// Open adds the libraries to a machine. Call reset before each run, so that none sees the settings of the last.
+func Open(m *vm.Machine) (reset func()) {
+	json := openJSON(m)
+	m.SetGlobal("cmsgpack", m.Freeze(m.Library(vm.Funcs{
+		"pack": packMessages, "unpack": unpackAll, "unpack_one": unpackOne, "unpack_limit": unpackLimit,
+	})))
+	m.SetGlobal("struct", m.Freeze(m.Library(vm.Funcs{"pack": structPack, "unpack": structUnpack, "size": structSize})))
+	m.SetGlobal("bit", m.Freeze(m.Library(bitFuncs())))
+	return json.reset
+}

@@ -1,0 +1,99 @@
+package vm
+
+import (
+	"slices"
+
+	lua "github.com/yuin/gopher-lua"
+)
+
+// coroutines wraps gopher-lua's library, whose threads could not be interrupted and would nest without end.
+type coroutines struct{ create, resume lua.LGFunction }
+
+func (m *Machine) openCoroutine() {
+	m.root.Push(m.root.NewFunction(lua.OpenCoroutine))
+	m.root.Call(0, 1)
+	original := m.root.CheckTable(-1)
+	borrow := func(name string) lua.LGFunction { return original.RawGetString(name).(*lua.LFunction).GFunction }
+	co := coroutines{borrow("create"), borrow("resume")}
+	m.SetGlobal("coroutine", m.Freeze(m.Library(Funcs{
+		"create": func(c Call) int { return c.Return(co.spawn(c)) },
+		"resume": co.enter,
+		"wrap":   co.wrap,
+		"status": func(c Call) int { return c.ReturnString(m.status(c.thread(1))) },
+		"yield": func(c Call) int {
+			if c.L != m.current {
+				return c.Throw(lua.LString("attempt to yield across metamethod/C-call boundary"))
+			}
+			return -1
+		},
+		"running": func(c Call) int {
+			if m.current == nil {
+				return c.Return(lua.LNil)
+			}
+			return c.Return(m.current)
+		},
+	})))
+}
+
+func (c Call) thread(i int) *lua.LState {
+	thread, ok := c.Arg(i).(*lua.LState)
+	if !ok {
+		c.BadArg(i, "coroutine expected")
+	}
+	return thread
+}
+
+func (m *Machine) status(thread *lua.LState) string {
+	switch {
+	case thread == m.current:
+		return "running"
+	case thread.Dead:
+		return "dead"
+	case slices.Contains(m.waiting, thread):
+		return "normal"
+	}
+	return "suspended"
+}
+
+func (co coroutines) spawn(c Call) *lua.LState {
+	if c.function(1).IsG {
+		c.BadArg(1, "Lua function expected")
+	}
+	c.Work(stepsPerPoll / 16)
+	// A thread inherits its maker's options, and would derive a context of its own.
+	root := c.M.root
+	root.SetTop(0)
+	root.Push(c.Arg(1))
+	co.create(root)
+	thread := root.CheckThread(2)
+	root.SetTop(0)
+	thread.SetContext((*pulse)(c.M))
+	return thread
+}
+
+// enter is coroutine.resume.
+func (co coroutines) enter(c Call) int {
+	m, thread := c.M, c.thread(1)
+	if status := m.status(thread); status != "suspended" {
+		return c.Return(lua.LFalse, lua.LString("cannot resume "+status+" coroutine"))
+	}
+	if m.depth >= maxLevels {
+		return c.Return(lua.LFalse, lua.LString("C stack overflow"))
+	}
+	outer, depth, waiting := m.current, m.depth, len(m.waiting)
+	m.current, m.depth, m.waiting = thread, depth+1, append(m.waiting, outer)
+	defer func() { m.current, m.depth, m.waiting = outer, depth, m.waiting[:waiting] }()
+	return co.resume(c.L)
+}
+
+func (co coroutines) wrap(c Call) int {
+	thread := co.spawn(c)
+	return c.Return(Function(func(c Call) int {
+		c.L.Insert(thread, 1)
+		results := co.enter(c)
+		if c.L.Get(-results) == lua.LFalse {
+			return c.Throw(c.L.Get(-1))
+		}
+		return results - 1
+	}))
+}
