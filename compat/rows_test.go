@@ -169,8 +169,8 @@ func without(v any, names []string) any {
 	return v
 }
 
-// canonical spells a row as JSON, with one spelling for each score.
-func canonical(t *testing.T, r row, ignored []string) string {
+// spelled spells a row as JSON, with one spelling for each score.
+func spelled(t *testing.T, r row, ignored []string) string {
 	r, _ = without(r, ignored).(row)
 	if members, _ := r["value"].([]any); r["type"] == "zset" {
 		for _, member := range members {
@@ -189,7 +189,7 @@ func canonical(t *testing.T, r row, ignored []string) string {
 func requireRows(t *testing.T, want, got []row, what string, ignored ...string) {
 	t.Helper()
 	for i := range min(len(want), len(got)) {
-		if w, g := canonical(t, want[i], ignored), canonical(t, got[i], ignored); w != g {
+		if w, g := spelled(t, want[i], ignored), spelled(t, got[i], ignored); w != g {
 			at := 0
 			for strings.HasPrefix(g[at:], w[at:at+1]) {
 				at++
