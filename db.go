@@ -59,7 +59,7 @@ func Open(options Options) (*DB, error) {
 }
 
 func (in *instance) newDB(h keyspace.Handle) *DB {
-	return &DB{command.On(h), h, in, backend.Provide(backend.NewEmbedded(h, in.directory))}
+	return &DB{command.On(h), h, in, backend.Provide(backend.NewEmbedded(h, in.directory, in.backlog))}
 }
 
 // Select returns a handle on another database of the same store, or ErrNoDatabase.

@@ -158,6 +158,7 @@ func (r *report) aboutMemory() {
 	r.wide(func(op *keyspace.Op) error {
 		r.bytes("maxmemory", op.Settings().MaxMemory)
 		r.linef("maxmemory_policy:%v", op.Settings().Eviction.Policy)
+		r.linef("maxmemory_reserved_prefix:%s", keyspace.ReservedPrefix)
 		return nil
 	})
 	r.aboutScripts()

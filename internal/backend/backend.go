@@ -24,7 +24,7 @@ func Provide(s Store) Provider { return Provider{s} }
 // Of returns the Store behind a Backend.
 func Of(b Backend) Store { return b.store() }
 
-// The causes of errors that only a server gives, for errors.Is.
+// The causes of errors that come of a network, for errors.Is.
 var (
 	ErrUnavailable   = errors.New("the server is unavailable")
 	ErrReplyLost     = errors.New("the reply was lost, so the change may or may not have been made")
@@ -65,7 +65,7 @@ type Scope struct {
 	// reply is lost can be sent again and still be applied once. Without it that is ErrReplyLost.
 	Receipts string
 	// Replicas is how many replicas must have the outcome, even one that changed
-	// nothing, before Update succeeds. It needs Receipts, and a server.
+	// nothing, before Update succeeds. On a server it needs Receipts.
 	Replicas int
 	// ReplicaTimeout bounds the wait for them.
 	ReplicaTimeout time.Duration

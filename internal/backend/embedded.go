@@ -3,10 +3,12 @@ package backend
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/backlog"
 	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/durable/aof"
 	"github.com/redkit/redkit/internal/keyspace"
@@ -28,11 +30,12 @@ type Embedded struct {
 
 	handle    keyspace.Handle
 	directory *durable.Directory
+	backlog   *backlog.Log
 }
 
 // NewEmbedded takes a nil directory for a store that is only in memory.
-func NewEmbedded(h keyspace.Handle, directory *durable.Directory) *Embedded {
-	return &Embedded{command.On(h), h, directory}
+func NewEmbedded(h keyspace.Handle, directory *durable.Directory, log *backlog.Log) *Embedded {
+	return &Embedded{command.On(h), h, directory, log}
 }
 
 // Get implements [Store].
@@ -59,14 +62,27 @@ func (e *Embedded) Now() int64 { return e.handle.Store().Now() }
 func (e *Embedded) Usable() error { return e.handle.Usable("Update") }
 
 // Update implements [Store].
-func (e *Embedded) Update(ctx context.Context, _ Scope, fn func(Tx) error) error {
+func (e *Embedded) Update(ctx context.Context, scope Scope, fn func(Tx) error) error {
 	var run struct { // one allocation for both
 		permit keyspace.Tx
 		tx     embeddedTx
 	}
-	return e.handle.Transact(ctx, "Update", keyspace.Rollback, &run.permit, nil, func() error {
+	err := e.handle.Transact(ctx, "Update", keyspace.Rollback, &run.permit, nil, func() error {
 		return run.tx.run(e.handle.In(&run.permit), fn)
 	})
+	if err != nil || scope.Replicas == 0 {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, scope.ReplicaTimeout)
+	defer cancel()
+	confirmed, err := e.backlog.Wait(ctx, scope.Replicas)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%w: %d of %d", ErrNotReplicated, confirmed, scope.Replicas)
+	case err != nil:
+		return fmt.Errorf("%w: %w", ErrNotReplicated, err)
+	}
+	return nil
 }
 
 // HandleOf returns the handle of a *redkit.Tx, a type that this package cannot name. Package redkit sets it.
