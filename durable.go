@@ -158,5 +158,8 @@ func (db *DB) replace(ctx context.Context, load func(context.Context, keyspace.H
 	if db.directory == nil {
 		return load(ctx, db.handle)
 	}
+	if err := db.store.RoleRefusal(); err != nil {
+		return &Error{Command: "load", Err: err}
+	}
 	return db.directory.Replace(ctx, load)
 }

@@ -127,11 +127,11 @@ func (c *conn) appendDescription(text []byte) []byte {
 	c.mu.Unlock()
 	var flags []byte
 	for i, set := range []bool{
-		c.monitoring.Load(), c.subscribed.Load(), p.queued >= 0, blocked, p.tracker != nil,
+		c.replicating.Load(), c.monitoring.Load(), c.subscribed.Load(), p.queued >= 0, blocked, p.tracker != nil,
 		p.tracker != nil && p.tracker.broken.Load(), p.tracker != nil && p.tracker.broadcast, c.socket.LocalAddr().Network() == "unix",
 	} {
 		if set {
-			flags = append(flags, "OPxbtRBU"[i])
+			flags = append(flags, "SOPxbtRBU"[i])
 		}
 	}
 	if flags == nil {
@@ -162,8 +162,10 @@ func (s *Server) clientsWhere(filters ...filter) []*conn {
 func ofType(name string) (filter, error) {
 	switch kind := strings.ToLower(name); kind {
 	case "normal", "pubsub":
-		return func(c *conn) bool { return c.subscribed.Load() == (kind == "pubsub") }, nil
-	case "master", "replica", "slave":
+		return func(c *conn) bool { return c.subscribed.Load() == (kind == "pubsub") && !c.replicating.Load() }, nil
+	case "replica", "slave":
+		return func(c *conn) bool { return c.replicating.Load() }, nil
+	case "master": // the link to a primary is no client
 		return func(*conn) bool { return false }, nil
 	}
 	return nil, dispatch.Errorf("Unknown client type '%.128s'", name)
@@ -234,6 +236,9 @@ func (c *conn) killClients(r *call) error {
 	}
 	if len(r.Args)%2 != 0 {
 		return dispatch.ErrSyntax
+	}
+	if len(r.Args) == 4 && r.Is(2, "TYPE") && r.Is(3, "MASTER") {
+		return r.ReplyInt(c.server.disconnectPrimary(), nil)
 	}
 	skipMe := true
 	filters := []filter{func(other *conn) bool { return other != c || !skipMe }}

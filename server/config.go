@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"crypto/sha256"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,6 +40,11 @@ type Config struct {
 	TLSCACertFile  string
 	TLSAuthClients string // "yes", "no" or "optional"
 
+	// With TLSReplication the program sets PrimaryTLS, which secures the connection to a primary.
+	TLSReplication bool
+	PrimaryTLS     *tls.Config
+
+	File     string // the path for CONFIG REWRITE, which the program sets; empty if there is none
 	PIDFile  string
 	LogFile  string // empty for the standard output
 	LogLevel string // "debug", "verbose", "notice", "warning" or "nothing"
@@ -53,6 +59,7 @@ type Config struct {
 	maxQuery, slowMicros, busyMillis                 int64
 	slowlogLen                                       int
 	output                                           [clientClasses]outputLimit
+	replicationConfig
 
 	// A running server reads these from the store whenever it needs them.
 	store         keyspace.Settings
@@ -72,9 +79,10 @@ func DefaultConfig() *Config {
 		Bind: []string{"127.0.0.1", "-::1"}, Port: 6379, TLSAuthClients: "yes", LogLevel: "notice",
 		maxClients: 10_000, maxBulk: resp.DefaultMaxBulk, maxQuery: 1 << 30, maxTrackedKeys: 1_000_000,
 		keepAlive: 300, slowMicros: 10_000, busyMillis: 5000, slowlogLen: 128,
-		output:    [...]outputLimit{{hard: 1 << 30}, {256 << 20, 64 << 20, 60}, {32 << 20, 8 << 20, 60}},
-		store:     keyspace.Settings{Limits: keyspace.DefaultLimits()},
-		databases: 16,
+		output:            [...]outputLimit{{hard: 1 << 30}, {256 << 20, 64 << 20, 60}, {32 << 20, 8 << 20, 60}},
+		store:             keyspace.Settings{Limits: keyspace.DefaultLimits()},
+		databases:         16,
+		replicationConfig: defaultReplication,
 		files: durable.Config{
 			Dir: ".", Names: durable.Names{Snapshot: "dump.rdb", LogDir: "appendonlydir", Log: "appendonly.aof"},
 			SnapshotsOnly: true, Fsync: redkit.FsyncEverySecond,
@@ -220,6 +228,7 @@ func (s *Server) install(op *keyspace.Op, edit func(*Config) error) error {
 		*settings = c.store // which the table has kept valid
 		s.config.Store(c)
 		s.broker.SetNotifications(c.notifications)
+		s.backlog.Configure(s.backlogSettings(c))
 		if s.files != nil {
 			s.files.SetSchedule(c.schedule)
 		}
@@ -245,12 +254,11 @@ func configCommands() []spec {
 			c.server.stats.reset(c.server.db.Stats())
 			return r.ReplyOK(nil)
 		})},
-		{Name: "rewrite", Arity: 2, Flags: admin, Run: func(*call) error {
-			return dispatch.ReplyError("ERR The server is running without a config file")
-		}},
+		{Name: "rewrite", Arity: 2, Flags: admin, Run: on((*conn).rewriteConfig)},
 		help("CONFIG <subcommand> reads and changes the settings.",
 			"GET <pattern> ...", "    The settings whose names match.",
 			"SET <name> <value> ...", "    Change all of these, or none.",
+			"REWRITE", "    Record the changes in the config file.",
 			"RESETSTAT", "    Set the totals of INFO back to zero."),
 	}}}
 }

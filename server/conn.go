@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/redkit/redkit/internal/backlog"
 	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/pubsub"
@@ -45,12 +46,17 @@ type conn struct {
 	scripted     bool // the running command is a script's
 	subscription *pubsub.Subscription
 	tracker      *tracker
+	offer        offer
+	roleDue      bool // a REPLICAOF waits for the end of its transaction
 
 	// Only the connection's goroutine sets these.
-	trusted    atomic.Bool // it has given the password, or came when there was none
-	resp3      atomic.Bool
-	subscribed atomic.Bool
-	monitoring atomic.Bool
+	trusted     atomic.Bool // it has given the password, or came when there was none
+	resp3       atomic.Bool
+	subscribed  atomic.Bool
+	monitoring  atomic.Bool
+	replicating atomic.Bool
+
+	replica atomic.Pointer[backlog.Replica] // set once its sender has attached it
 
 	mu        sync.Mutex // no other lock is taken while it is held
 	outbox    outbox
@@ -92,6 +98,9 @@ func (c *conn) serve() {
 		c.compact()
 		if c.fill() != nil {
 			return
+		}
+		if replica := c.replica.Load(); replica != nil {
+			replica.Heard()
 		}
 		c.holdPushes()
 		c.clock = c.server.uptime()
@@ -169,6 +178,9 @@ func (c *conn) logDropped(reason string) {
 
 func (c *conn) close() {
 	c.dismiss()
+	if !c.replicating.Load() {
+		c.server.commanding.Done()
+	}
 	c.forget()
 	if c.finishOutput() {
 		c.server.stats.add(outputDisconnections, 1)
@@ -198,7 +210,7 @@ func (c *conn) checkTimeouts() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.enforceOutputLimit(0)
-	waits := c.outbox.busy || c.waiting || c.subscribed.Load() || c.monitoring.Load()
+	waits := c.outbox.busy || c.waiting || c.subscribed.Load() || c.monitoring.Load() || c.replicating.Load()
 	if timeout > 0 && !waits && c.server.uptime()-max(c.profile.active, c.outbox.progress) > timeout {
 		c.abandon()
 	}

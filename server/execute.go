@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ const (
 func newTable() *dispatch.Table {
 	return dispatch.NewTable(slices.Concat(
 		connectionCommands(), clientCommands(), transactionCommands(), pubsubCommands(), configCommands(),
-		commandCommands(), infoCommands(), slowlogCommands(), monitorCommands(), persistenceCommands())...)
+		commandCommands(), infoCommands(), slowlogCommands(), monitorCommands(), persistenceCommands(), replicationCommands())...)
 }
 
 // on adapts a handler that needs the connection.
@@ -54,6 +55,9 @@ func (c *conn) process(r *request) {
 	if c.server.pause.Load() != nil && r.spec != nil && c.authenticated() && !c.awaitPause(r.spec) {
 		return
 	}
+	if f := c.server.failover.Load(); f != nil && r.spec != nil && c.authenticated() && !c.awaitFailover(f, r.spec) {
+		return
+	}
 	c.takePushes()
 	c.replyStart, c.last = len(c.Out.Buf), r.spec
 	err := r.err
@@ -64,6 +68,9 @@ func (c *conn) process(r *request) {
 		c.reject(r, err)
 	} else if !c.Enqueue(r.spec, r.args) {
 		c.execute(r.spec, r.args)
+	}
+	if c.roleDue {
+		c.takeDueRole()
 	}
 	if c.tracker != nil {
 		c.tracker.endCommand(c, r.spec)
@@ -92,12 +99,12 @@ func (c *conn) refusal(s *spec) error {
 		return dispatch.ReplyError("NOAUTH Authentication required.")
 	case c.Queue != nil && s.Flags.Has(dispatch.NoMulti):
 		return dispatch.ReplyError("ERR Command not allowed inside a transaction")
-	case c.server.config.Load().minReplicas > 0 && c.flagsOf(s).Has(dispatch.Write):
-		return dispatch.ReplyError("NOREPLICAS Not enough good replicas to write.")
 	case c.subscribed.Load() && !c.Out.RESP3 && !changesSubscriptions(s) && s.Name != "ping" && s.Name != "quit" && s.Name != "reset":
 		return dispatch.Errorf("Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", s.Name)
-	case c.monitoring.Load() && s.Flags.Has(dispatch.Write|dispatch.ReadOnly):
+	case c.monitoring.Load() && s.Flags.Has(dispatch.Write|dispatch.ReadOnly), c.replicating.Load() && s.Name != "replconf":
 		return dispatch.ReplyError("ERR Replica can't interact with the keyspace")
+	case c.server.store.RoleRefusal() != nil && !c.replicating.Load():
+		return cmp.Or(c.server.roleRefusal(c.flagsOf(s)), c.busy(s))
 	}
 	return c.busy(s)
 }

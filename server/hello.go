@@ -122,7 +122,7 @@ func (c *conn) hello(r *call) (err error) {
 	f.Int("proto", version)
 	f.Int("id", c.id)
 	f.Text("mode", "standalone")
-	f.Text("role", "master")
+	f.Text("role", c.server.roleName())
 	f.Name("modules").Array(0)
 	f.End()
 	return nil

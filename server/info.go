@@ -25,12 +25,6 @@ func infoCommands() []spec {
 			now := c.server.store.Time()
 			return r.ReplyBulks([]string{strconv.FormatInt(now.Unix(), 10), strconv.Itoa(now.Nanosecond() / 1000)}, nil)
 		})},
-		{Name: "role", Arity: 1, Flags: own | dispatch.Fast, Run: func(r *call) error {
-			r.Out.Array(3)
-			r.Out.Bulk("master")
-			r.Out.Int(0)
-			return r.ReplyBulks(nil, nil)
-		}},
 		{Name: "memory", Arity: -2, Subcommands: []spec{
 			{Name: "stats", Arity: 2, Run: on((*conn).memoryStats)},
 			{Name: "purge", Arity: 2, Run: func(r *call) error {
@@ -122,6 +116,7 @@ func (r *report) aboutServer() {
 	r.linef("process_id:%d", os.Getpid())
 	r.linef("run_id:%s", r.runID)
 	r.linef("tcp_port:%d", r.config.Load().Port)
+	r.linef("config_file:%s", r.config.Load().File)
 	r.linef("server_time_usec:%d", r.store.Time().UnixMicro())
 	r.linef("uptime_in_seconds:%d", r.uptime()/time.Second)
 	r.linef("uptime_in_days:%d", r.uptime()/(24*time.Hour))
@@ -222,6 +217,9 @@ func (r *report) aboutTraffic() {
 	r.linef("total_net_input_bytes:%d", s.BytesIn)
 	r.linef("total_net_output_bytes:%d", s.BytesOut)
 	r.linef("rejected_connections:%d", s.RejectedConnections)
+	r.linef("sync_full:%d", r.counts.sum(fullSyncs))
+	r.linef("sync_partial_ok:%d", r.counts.sum(partialSyncs))
+	r.linef("sync_partial_err:%d", r.counts.sum(partialSyncsRefused))
 	r.linef("expired_keys:%d", s.Store.Expired-base.Expired)
 	r.linef("evicted_keys:%d", s.Store.Evicted-base.Evicted)
 	r.linef("keyspace_hits:%d", s.Store.Hits-base.Hits)
@@ -238,12 +236,6 @@ func (r *report) aboutTraffic() {
 	r.linef("client_query_buffer_limit_disconnections:%d", r.counts.sum(queryDisconnections))
 	r.linef("client_output_buffer_limit_disconnections:%d", r.counts.sum(outputDisconnections))
 	r.linef("acl_access_denied_auth:%d", r.counts.sum(wrongPasswords))
-}
-
-func (r *report) aboutReplication() {
-	r.linef("role:master")
-	r.linef("connected_slaves:0")
-	r.linef("master_repl_offset:0")
 }
 
 func (r *report) aboutCPU() {

@@ -59,10 +59,10 @@ func (c *conn) unpauseClients(r *call) error {
 
 // awaitPause returns once a command may run, or false if the client has gone meanwhile.
 func (c *conn) awaitPause(s *spec) bool {
-	writes := c.flagsOf(s).Has(dispatch.Write|dispatch.Scripted) && !s.Flags.Has(dispatch.ReadOnly) || s.Name == "pfcount" || s.Name == "publish" || s.Name == "spublish"
+	writes := c.mayWrite(s)
 	for !c.dismissed.Load() {
 		p := c.server.pause.Load()
-		if p == nil || !p.all && !writes {
+		if p == nil || !p.all && !writes || c.replicating.Load() {
 			return true
 		}
 		after := c.beforeWait(nil)
@@ -76,4 +76,9 @@ func (c *conn) awaitPause(s *spec) bool {
 		c.clock = c.server.uptime()
 	}
 	return false
+}
+
+// mayWrite reports whether a command can add to what replicas are sent.
+func (c *conn) mayWrite(s *spec) bool {
+	return c.flagsOf(s).Has(dispatch.Write|dispatch.Scripted) && !s.Flags.Has(dispatch.ReadOnly) || s.Name == "pfcount" || s.Name == "publish" || s.Name == "spublish"
 }

@@ -84,7 +84,7 @@ func (c *conn) rewriteInBackground(*call) error {
 
 // shutdown stops the server. Closing the store is left to its owner, who watches [Server.Done].
 func (c *conn) shutdown(r *call) error {
-	var save, noSave, force bool
+	var save, noSave, force, now bool
 	for i := 1; i < len(r.Args); i++ {
 		switch {
 		case r.Is(i, "SAVE") && !noSave:
@@ -95,7 +95,9 @@ func (c *conn) shutdown(r *call) error {
 			force = true
 		case r.Is(i, "ABORT") && len(r.Args) == 2:
 			return dispatch.ReplyError("ERR No shutdown in progress.")
-		case !r.Is(i, "NOW"):
+		case r.Is(i, "NOW"):
+			now = true
+		default:
 			return dispatch.ErrSyntax
 		}
 	}
@@ -118,6 +120,7 @@ func (c *conn) shutdown(r *call) error {
 		}
 	}
 	s.log.Info("a client has asked for a shutdown", "address", c.socket.RemoteAddr())
+	s.hurried.Store(now)
 	s.beginShutdown()
 	return nil
 }

@@ -3,8 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/redkit/redkit"
+	"github.com/redkit/redkit/internal/backlog"
 	"github.com/redkit/redkit/internal/bridge"
 	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/durable"
@@ -37,6 +37,8 @@ type Options struct {
 	Password string
 	// Settings holds any of redis.conf's that CONFIG SET takes, such as "maxclients": "100".
 	Settings map[string]string
+	// PrimaryTLS, if set, secures the connection to a primary that REPLICAOF names.
+	PrimaryTLS *tls.Config
 	// Logger hears of clients that are dropped, and of trouble in the background. The default is slog.Default().
 	Logger *slog.Logger
 }
@@ -60,6 +62,9 @@ type Server struct {
 	monitors atomic.Pointer[[]*conn]
 	pause    atomic.Pointer[pause]
 
+	written *Config // what the config file says; guarded by the wide mutex
+
+	role
 	stats    statistics
 	slowlog  slowlog
 	tracking tracking
@@ -79,6 +84,7 @@ type Server struct {
 func New(db *redkit.DB, options Options) (*Server, error) {
 	return start(db, options.Logger, func(c *Config) error {
 		c.setPassword(options.Password)
+		c.PrimaryTLS = options.PrimaryTLS
 		for _, name := range slices.Sorted(maps.Keys(options.Settings)) {
 			if err := c.change(name, options.Settings[name]); err != nil {
 				return settingError{name, err}
@@ -90,21 +96,25 @@ func New(db *redkit.DB, options Options) (*Server, error) {
 
 func start(db *redkit.DB, logger *slog.Logger, edit func(*Config) error) (*Server, error) {
 	inside := bridge.Open(db)
-	var id [20]byte
-	_, _ = rand.Read(id[:]) // never fails
 	s := &Server{
 		db: db, handle: inside.Handle, store: inside.Handle.Store(), broker: inside.Broker, files: inside.Directory,
-		table: newTable(), log: cmp.Or(logger, slog.Default()), started: time.Now(), runID: hex.EncodeToString(id[:]),
+		table: newTable(), log: cmp.Or(logger, slog.Default()), started: time.Now(), runID: backlog.NewID(),
 		listeners: map[net.Listener]struct{}{}, conns: map[int64]*conn{},
 	}
 	s.stats.init(s.table.Len())
-	s.tracking.server = s
+	s.tracking.server, s.backlog = s, inside.Backlog
 	s.config.Store(DefaultConfig())
 	if err := s.configure(s.table.NewSession(s.handle), edit); err != nil {
 		return nil, fmt.Errorf("server: %w", err)
 	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.written, s.release = s.config.Load(), s.backlog.Serve()
 	s.running.Go(s.keepHouse)
+	if s.written.primary != "" {
+		if err := s.takeRole(); err != nil {
+			return nil, errors.Join(fmt.Errorf("server: %w", err), s.Shutdown(context.Background()))
+		}
+	}
 	return s, nil
 }
 
@@ -208,6 +218,7 @@ func (s *Server) admit(socket net.Conn, gone func() bool) error {
 	s.lastID++
 	c := s.newConn(s.lastID, socket, gone)
 	s.conns[c.id] = c
+	s.commanding.Add(1)
 	s.running.Go(c.serve)
 	return nil
 }
@@ -228,8 +239,9 @@ func (s *Server) client(id int64) *conn {
 }
 
 // Shutdown closes the listeners, lets running commands finish and their replies leave, disconnects
-// every client, and joins the server's goroutines. If ctx ends first, it drops the
-// clients that are left and returns ctx's error without waiting. The DB stays open.
+// every client, gives replicas the time of shutdown-timeout to catch up, and joins the server's goroutines. If ctx
+// ends first, it drops the clients that are left and returns ctx's error without waiting. The DB stays open.
+// If REPLICAOF has made it a replica, it stops following, and stays read-only until replication.Promote.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.beginShutdown()
 	done := make(chan struct{})
@@ -259,7 +271,9 @@ func (s *Server) beginShutdown() {
 		_ = l.Close() // Serve reports ErrClosed whatever happens
 	}
 	for _, c := range s.conns {
-		c.dismiss()
+		if !c.replicating.Load() { // see leaveReplication
+			c.dismiss()
+		}
 	}
 }
 
@@ -267,6 +281,7 @@ func (s *Server) beginShutdown() {
 func (s *Server) keepHouse() {
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
+	defer s.leaveReplication()
 	for {
 		select {
 		case <-s.stopping.Done():
@@ -277,6 +292,7 @@ func (s *Server) keepHouse() {
 		case <-tick.C:
 		}
 		s.stats.sample(s.uptime())
+		s.backlog.Tick()
 		for _, c := range s.clients() {
 			c.checkTimeouts()
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,7 +38,7 @@ const (
 // settingsByName has each setting under its name and its aliases.
 var settingsByName = sync.OnceValue(func() map[string]*setting {
 	all := map[string]*setting{}
-	for _, s := range append(append(effectiveSettings(), fixedSettings()...), inertSettings()...) {
+	for _, s := range slices.Concat(effectiveSettings(), replicationSettings(), fixedSettings(), inertSettings()) {
 		all[s.name] = &s
 		// Redis has renamed these words, and takes both.
 		all[strings.NewReplacer("listpack", "ziplist", "replica", "slave").Replace(s.name)] = &s
@@ -129,11 +130,11 @@ func fixedSettings() (all []setting) {
 			all = append(all, setting{name, t | manyWords, only(wanted)})
 		}
 	}
-	add(guarding, `aclfile user rename-command loadmodule masterauth masteruser acl-pubsub-default=resetchannels
+	add(guarding, `aclfile user rename-command loadmodule acl-pubsub-default=resetchannels
 		enable-debug-command=no enable-module-command=no enable-protected-configs=no
 		tls-ca-cert-dir tls-ciphers tls-ciphersuites tls-protocols tls-dh-params-file tls-key-file-pass tls-auth-clients-user=off
-		tls-client-cert-file tls-client-key-file tls-client-key-file-pass tls-cluster=no tls-replication=no bind-source-addr socket-mark-id=0`)
-	add(atStart, `replicaof cluster-enabled=no maxmemory-clients=0 syslog-enabled=no locale-collate
+		tls-client-cert-file tls-client-key-file tls-client-key-file-pass tls-cluster=no bind-source-addr socket-mark-id=0`)
+	add(atStart, `cluster-enabled=no maxmemory-clients=0 syslog-enabled=no locale-collate
 		stop-writes-on-bgsave-error=yes aof-load-truncated=yes aof-load-corrupt-tail-max-size=0 aof-timestamp-enabled=no
 		shutdown-on-sigint=default shutdown-on-sigterm=default`)
 	return all
@@ -150,14 +151,12 @@ func inertSettings() (all []setting) {
 		active-defrag-cycle-min=1 active-defrag-cycle-max=25 active-defrag-max-scan-fields=1000
 		lazyfree-lazy-eviction=no lazyfree-lazy-expire=no lazyfree-lazy-server-del=no lazyfree-lazy-user-del=no lazyfree-lazy-user-flush=no
 		max-new-connections-per-cycle=10 max-new-tls-connections-per-cycle=1 tls-prefer-server-ciphers=no
-		tls-session-caching=yes tls-session-cache-size=20480 tls-session-cache-timeout=300 acllog-max-len=128 shutdown-timeout=10
+		tls-session-caching=yes tls-session-cache-size=20480 tls-session-cache-timeout=300 acllog-max-len=128
 		latency-monitor-threshold=0 latency-tracking=no latency-tracking-info-percentiles sanitize-dump-payload=yes
 		rdb-del-sync-files=no rdb-save-incremental-fsync=yes aof-rewrite-incremental-fsync=yes aof-use-rdb-preamble=yes no-appendfsync-on-rewrite=no
 		array-slice-size=4096 array-sparse-kmax=10 array-sparse-kmin=5
-		replica-serve-stale-data=yes replica-read-only=yes replica-priority=100 replica-lazy-flush=no replica-ignore-maxmemory=yes
-		replica-announce-ip replica-announce-port=0 min-replicas-max-lag=10 repl-ping-replica-period=10 repl-timeout=60
-		repl-diskless-sync=yes repl-diskless-sync-delay=5 repl-diskless-sync-max-replicas=0 repl-diskless-load=disabled
-		repl-disable-tcp-nodelay=no repl-backlog-size=1048576 repl-backlog-ttl=3600 cluster-config-file=nodes.conf cluster-node-timeout=15000`
+		replica-lazy-flush=no repl-diskless-sync=yes repl-diskless-sync-delay=5 repl-diskless-sync-max-replicas=0 repl-diskless-load=disabled
+		repl-disable-tcp-nodelay=no repl-backlog-ttl=3600 cluster-config-file=nodes.conf cluster-node-timeout=15000`
 	for entry := range strings.FieldsSeq(list) {
 		name, initial, _ := strings.Cut(entry, "=")
 		all = append(all, setting{name, live | inert | manyWords, remembered(name, initial)})

@@ -24,6 +24,9 @@ const (
 	wrongPasswords
 	queryDisconnections
 	outputDisconnections
+	fullSyncs
+	partialSyncs
+	partialSyncsRefused
 	counters
 )
 

@@ -41,7 +41,9 @@ func readConf(args []string, stdin io.Reader) (*conf, error) {
 	case strings.HasPrefix(args[0], "-"):
 		return nil, usageError("a flag starts with two dashes, as in --port 6380")
 	default:
-		err, args = c.readFile(args[0]), args[1:]
+		if c.File, err = filepath.Abs(args[0]); err == nil {
+			err, args = c.readFile(args[0]), args[1:]
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -56,6 +56,8 @@ Listening beyond loopback needs a password. SIGTERM, Ctrl-C and SHUTDOWN save an
 				{"skip-unsupported", "whether to start without data that redkit does not model: `yes|no`"},
 				{"maxmemory", "a cap on the data's `SIZE`, such as 100mb"},
 				{"maxmemory-policy", "the `POLICY` at the cap, such as allkeys-lru"},
+				{"replicaof", "follow the primary at `HOST PORT`"},
+				{"masterauth", "the primary's `PASSWORD`"},
 				{"logfile", "log to `PATH`, and not to the standard output"},
 			} {
 				value, _ := defaults.Get(f[0])
@@ -77,6 +79,11 @@ func serve(ctx context.Context, c *console, args []string) error {
 	endpoints, err := conf.endpoints()
 	if err != nil {
 		return err
+	}
+	if conf.TLSReplication {
+		if conf.PrimaryTLS, err = conf.primaryTLS(); err != nil {
+			return err
+		}
 	}
 	if err := disk.MakeDir(disk.OS, conf.value("dir")); err != nil { // the log and the socket may be in it
 		return fmt.Errorf("dir: %w", err)

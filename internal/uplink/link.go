@@ -85,10 +85,11 @@ type Link struct {
 	end   context.CancelCauseFunc
 	ended chan struct{}
 
-	mu       sync.Mutex
-	status   Status
-	phase    context.Context //nolint:containedctx // It lasts for as long as the state.
-	endPhase context.CancelFunc
+	mu         sync.Mutex
+	disconnect context.CancelCauseFunc // ends the present attempt
+	status     Status
+	phase      context.Context //nolint:containedctx // It lasts for as long as the state.
+	endPhase   context.CancelFunc
 }
 
 // Start makes a store follow a primary, in place of any other.
@@ -111,6 +112,17 @@ func Start(inside bridge.Inside, config Config) (*Link, error) {
 func (l *Link) Stop() {
 	l.end(ErrStopped)
 	<-l.ended
+}
+
+// Disconnect makes a link that is streaming connect anew, and reports whether it was.
+func (l *Link) Disconnect() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	streaming := l.status.State == Streaming
+	if streaming {
+		l.disconnect(errors.New("a client has closed the connection"))
+	}
+	return streaming
 }
 
 // Done is closed when the link has ended.
@@ -221,6 +233,9 @@ func (l *Link) attempt() error {
 	defer helpers.Wait()
 	ctx, end := context.WithCancelCause(l.life)
 	defer end(nil)
+	l.mu.Lock()
+	l.disconnect = end
+	l.mu.Unlock()
 
 	addr := l.config.Addr
 	if l.config.Locate != nil {

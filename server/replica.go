@@ -1,0 +1,305 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redkit/redkit/internal/backlog"
+	"github.com/redkit/redkit/internal/dispatch"
+	"github.com/redkit/redkit/internal/durable"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/persist"
+	"github.com/redkit/redkit/resp"
+)
+
+// firstValkeyWithFieldTTLs is a major version.
+const firstValkeyWithFieldTTLs = 9
+
+// offer is what a client has said with REPLCONF, before it asks for the stream.
+type offer struct {
+	backlog.Peer
+	target       persist.Target
+	marks        bool // it takes a snapshot that ends with a mark, whose length need not be known
+	learnsID     bool
+	snapshotOnly bool
+}
+
+func (c *conn) configureReplica(r *call) error {
+	if len(r.Args)%2 == 0 {
+		return dispatch.ErrSyntax
+	}
+	o := c.offer
+	for i := 1; i < len(r.Args); i += 2 {
+		var err error
+		switch value := r.Args[i+1]; {
+		case r.Is(i, "ACK"), r.Is(i, "GETACK"): // which have no reply
+			if offset, err := r.Int(i + 1); err == nil && c.replica.Load() != nil {
+				c.replica.Load().Ack(offset)
+			}
+			return nil
+		case r.Is(i, "LISTENING-PORT"):
+			o.Port, err = r.Between(i+1, 0, math.MaxUint16)
+		case r.Is(i, "IP-ADDRESS"):
+			o.IP, err = checkHost(value)
+		case r.Is(i, "RDB-ONLY"):
+			o.snapshotOnly = value == "1"
+		case r.Is(i, "CAPA"):
+			o.marks, o.learnsID = o.marks || r.Is(i+1, "EOF"), o.learnsID || r.Is(i+1, "PSYNC2")
+			// Redis does not give its version. Only 8 and later offer this, and their hash fields can expire.
+			o.FieldTTLs = o.FieldTTLs || r.Is(i+1, "RDB-CHANNEL-REPL")
+		case r.Is(i, "VERSION"): // which Valkey gives, and redkit
+			digits, _, _ := strings.Cut(value, ".")
+			if major, _ := strconv.Atoi(digits); major >= firstValkeyWithFieldTTLs {
+				o.FieldTTLs, o.target = true, persist.Valkey91
+			}
+		default:
+			err = dispatch.Errorf("Unrecognized REPLCONF option: %.128s", r.Args[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	c.offer = o
+	return r.ReplyOK(nil)
+}
+
+func (c *conn) psync(r *call) error {
+	next, err := r.Int(2)
+	if err == nil && r.Is(3, "FAILOVER") {
+		err = c.takeOver(r.Args[1])
+	}
+	if err != nil {
+		return err
+	}
+	return c.becomeReplica(func(t *sender) {
+		stats := &c.server.stats
+		var id string
+		if t.replica, id = c.server.backlog.Resume(r.Args[1], next-1, t.Peer, t.end); t.replica == nil {
+			stats.add(partialSyncsRefused, int64(bit(r.Args[1] != "?")))
+			return
+		}
+		stats.add(partialSyncs, 1)
+		if t.greeting = "+CONTINUE\r\n"; t.learnsID {
+			t.greeting = "+CONTINUE " + id + "\r\n"
+		}
+	})
+}
+
+// sync serves those from before PSYNC, and tools such as redis-cli --rdb.
+func (c *conn) sync(*call) error { return c.becomeReplica(func(t *sender) { t.Mute = true }) }
+
+// becomeReplica hands the writing side of the socket to a sender. The connection goes on reading acknowledgements.
+func (c *conn) becomeReplica(prepare func(*sender)) error {
+	s := c.server
+	if s.linkIsDown() {
+		return dispatch.ReplyError("NOMASTERLINK Can't SYNC while not connected with my master")
+	}
+	c.forget()
+	c.flush(false)
+	c.outbox.writer.Wait()
+	c.replies = repliesOff
+	c.replicating.Store(true)
+	s.commanding.Done()
+
+	t := &sender{conn: c, offer: c.offer}
+	remote, _ := c.addresses()
+	host, _ := splitAddress(remote)
+	t.IP = cmp.Or(t.IP, host)
+	t.life, t.end = context.WithCancelCause(c.ctx)
+	context.AfterFunc(t.life, c.kill)
+	prepare(t)
+	s.running.Go(t.run)
+	return nil
+}
+
+// sender sends a replica its snapshot, if it needs one, and then the stream.
+type sender struct {
+	conn *conn
+	offer
+	life     context.Context //nolint:containedctx // It is the sender's lifetime.
+	end      context.CancelCauseFunc
+	replica  *backlog.Replica // nil until it is attached
+	greeting string           // the answer to PSYNC
+}
+
+func (t *sender) run() {
+	s := t.conn.server
+	var err error
+	full := t.replica == nil
+	if full {
+		s.stats.add(fullSyncs, 1)
+		err = t.sendSnapshot()
+	} else {
+		t.conn.replica.Store(t.replica)
+		_, err = io.WriteString(t, t.greeting)
+	}
+	if t.replica != nil {
+		if err == nil {
+			s.log.Info("a replica is attached", "address", t.conn.socket.RemoteAddr(), "snapshot", full)
+			// Redis finds the mark only at the end of what it has read, so nothing may follow it yet.
+			err = t.replica.Stream(t.life, t, full && t.marks)
+		}
+		defer t.replica.Detach()
+	}
+	t.end(err)
+	if cause := context.Cause(t.life); !errors.Is(cause, context.Canceled) {
+		s.stats.add(outputDisconnections, int64(bit(errors.Is(cause, backlog.ErrTooSlow))))
+		s.log.Warn("dropped a replica", "address", t.conn.socket.RemoteAddr(), "reason", cause)
+	}
+}
+
+// Write gives each piece the time of repl-timeout.
+func (t *sender) Write(p []byte) (written int, err error) {
+	c := t.conn
+	for written < len(p) && err == nil {
+		_ = c.socket.SetWriteDeadline(time.Now().Add(seconds(c.server.config.Load().replTimeout))) // on a closed socket the write fails anyway
+		if err = t.life.Err(); err == nil {                                                        // or that deadline has replaced the one of a kill
+			var n int
+			n, err = c.socket.Write(p[written:min(len(p), written+4*maxBuffer)])
+			written += n
+		}
+	}
+	c.server.stats.add(bytesOut, int64(written))
+	return written, err
+}
+
+// keepAlive sends a newline every second, until the first call of stop returns.
+func (t *sender) keepAlive() (stop func()) {
+	ctx, cancel := context.WithCancel(t.life)
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		for {
+			select {
+			case <-time.After(time.Second):
+				_, _ = t.Write([]byte("\n")) // the next write fails too
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		sending.Wait()
+	}
+}
+
+// opening calls a function before the first write.
+type opening struct {
+	io.Writer
+	open func() error // nil afterwards
+}
+
+func (o *opening) Write(p []byte) (int, error) {
+	if open := o.open; open != nil {
+		o.open = nil
+		if err := open(); err != nil {
+			return 0, err
+		}
+	}
+	return o.Writer.Write(p)
+}
+
+// sendSnapshot streams it from memory if the replica allows, and otherwise through a file, which gives its length.
+func (t *sender) sendSnapshot() (err error) {
+	stopKeepAlive := t.keepAlive()
+	defer stopKeepAlive()
+	var header string
+	out := &opening{t, func() error {
+		stopKeepAlive()
+		err := t.conn.server.store.AwaitJournal()
+		if err == nil {
+			_, err = io.WriteString(t, t.greeting+header)
+		}
+		return err
+	}}
+	defer func() {
+		if stopKeepAlive(); err != nil && out.open != nil {
+			var reply resp.Writer
+			reply.Error("ERR " + err.Error())
+			_, _ = t.Write(reply.Buf) // for the replica's log
+		}
+	}()
+	if t.marks {
+		mark := backlog.NewID()
+		header = "$EOF:" + mark + "\r\n"
+		if err = t.save(out); err == nil {
+			_, err = io.WriteString(out, mark)
+		}
+		return err
+	}
+	file, err := os.CreateTemp(t.conn.server.config.Load().files.Dir, "temp-sync-*.rdb")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close(), os.Remove(file.Name())) }()
+	if err = t.save(file); err != nil {
+		return err
+	}
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err == nil {
+		header = fmt.Sprintf("$%d\r\n", size)
+		_, err = io.Copy(out, io.NewSectionReader(file, 0, size))
+	}
+	return err
+}
+
+// save attaches the replica at the snapshot's instant. Dead keys go along: their removal is yet to come in the stream.
+func (t *sender) save(w io.Writer) error {
+	s := t.conn.server
+	options := durable.SaveOptions{Aux: map[string]string{}, KeepDead: !t.snapshotOnly}
+	options.Writer = s.config.Load().files.Writer
+	options.Writer.Target = t.target
+	options.AtInstant = func(op *keyspace.Op) (err error) {
+		at := s.backlog.Status().Position
+		if !t.snapshotOnly {
+			if !t.FieldTTLs && op.TimedHashes() > 0 {
+				return backlog.ErrFieldTTLs
+			}
+			if t.replica, at, err = s.backlog.Attach(op, t.Peer, t.end); err != nil {
+				return err
+			}
+			t.conn.replica.Store(t.replica)
+			options.Aux["repl-id"], options.Aux["repl-offset"] = at.ID, strconv.FormatInt(at.Offset, 10)
+			options.Aux["repl-stream-db"] = strconv.Itoa(at.Database)
+		}
+		if !t.Mute {
+			t.greeting = fmt.Sprintf("+FULLRESYNC %s %d\r\n", at.ID, at.Offset)
+		}
+		return nil
+	}
+	return durable.Save(t.life, s.store, w, options)
+}
+
+func (c *conn) awaitReplicas(r *call) error {
+	s := c.server
+	wanted, err := r.Int(1)
+	millis, notNumber := r.Int(2)
+	switch {
+	case s.store.Following():
+		return dispatch.ReplyError("ERR WAIT cannot be used with replica instances.")
+	case err != nil:
+		return err
+	case notNumber != nil:
+		return dispatch.ReplyError("ERR timeout is not an integer or out of range")
+	case millis < 0:
+		return dispatch.ReplyError("ERR timeout is negative")
+	case r.InTransaction():
+		wanted = 0
+	}
+	return r.BlockFor(time.Duration(min(millis, math.MaxInt64/int64(time.Millisecond)))*time.Millisecond, func(ctx context.Context) (bool, error) {
+		acked, err := s.backlog.Wait(ctx, int(max(0, min(wanted, math.MaxInt32))))
+		if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+			err = nil
+		}
+		return true, r.ReplyInt(acked, err)
+	})
+}
