@@ -6,24 +6,18 @@ import "fmt"
 // each group with its consumers and pending list. Every error wraps [ErrCorrupt], and
 // leaves the builder as it was. It copies all strings. The zero value is ready for use.
 type Builder struct {
-	// Limits ends nodes besides those that [Builder.EndNode] does.
 	Limits Limits
 
-	s     Stream
-	ended bool
+	s Stream
 }
 
 // Add appends an entry, as [Stream.Add] does.
 func (b *Builder) Add(id ID, fields []string) error {
-	if err := b.s.add(id, fields, b.Limits, b.ended); err != nil {
+	if err := b.s.Add(id, fields, b.Limits); err != nil {
 		return fmt.Errorf("%w: entry %v: %w", ErrCorrupt, id, err)
 	}
-	b.ended = false
 	return nil
 }
-
-// EndNode makes the next entry start a node, so that approximate trimming cuts where it did before the save.
-func (b *Builder) EndNode() { b.ended = true }
 
 // AddGroup adds a group.
 func (b *Builder) AddGroup(name string, at Position) (*Group, error) {

@@ -14,7 +14,9 @@ func (s *Stream) Check() error {
 			return corrupt("node %v is filed under %v, after entry %v", n.base, key, last)
 		}
 		live := 0
-		for e := range (Node{n}).All() {
+		for at := (slot{to: int(n.start)}); at.to < len(n.block); {
+			n.decode(at.to, &at)
+			e := n.entry(&at)
 			if !last.Less(e.ID) || n.last.Less(e.ID) || e.Len() == 0 {
 				return corrupt("entry %v follows %v in a node that ends at %v", e, last, n.last)
 			}

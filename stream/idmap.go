@@ -149,7 +149,8 @@ func (m *idMap[V]) remove(id ID) (old V, found bool) {
 	if !found {
 		return old, false
 	}
-	old, p.items = p.items[at].value, slices.Delete(p.items, at, at+1)
+	old = p.items[at].value
+	p.items = slices.Delete(p.items, at, at+1)
 	m.len--
 	switch n := len(p.items); {
 	case n == 0:

@@ -1,30 +1,9 @@
 package stream
 
-import (
-	"iter"
-	"slices"
-)
-
-// A Node is a view of one node, for writing a file. It is valid until the stream changes.
-type Node struct{ n *node }
-
-// Len returns the number of entries, which is at least 1.
-func (n Node) Len() int { return int(n.n.live) }
-
-// All yields the entries in order.
-func (n Node) All() iter.Seq[Entry] {
-	return func(yield func(Entry) bool) { n.n.forward(ID{}, MaxID(), yield) }
-}
+import "slices"
 
 // NodeCount returns the number of nodes. O(1).
 func (s *Stream) NodeCount() int { return s.nodes.len() }
-
-// Nodes yields the nodes in order.
-func (s *Stream) Nodes() iter.Seq[Node] {
-	return func(yield func(Node) bool) {
-		s.nodes.all(func(_ ID, n *node) bool { return yield(Node{n}) })
-	}
-}
 
 // A Layout is a copy of a stream's shape, for drawing.
 type Layout struct {

@@ -117,16 +117,12 @@ func (s *Stream) nextRoom(size int) int {
 // Add appends an entry, with a copy of its fields: names and values in turn. The
 // ID must be past the last, as one from [Stream.NextID] is. O(fields), and O(log n) once a node.
 func (s *Stream) Add(id ID, fields []string, limits Limits) error {
-	return s.add(id, fields, limits, false)
-}
-
-func (s *Stream) add(id ID, fields []string, limits Limits, startNode bool) error {
 	names, values, err := s.admit(id, fields)
 	if err != nil {
 		return err
 	}
 	tail := s.nodes.tail.value
-	if tail == nil || startNode || !tail.takes(names+values, limits) {
+	if tail == nil || !tail.takes(names+values, limits) {
 		next := newNode(id, fields, s.nextRoom(names+values))
 		next.append(id, fields, names, values)
 		if tail != nil {
