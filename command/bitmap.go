@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/bitmap"
@@ -189,18 +190,31 @@ func (c *Commands) BitOp(operator BitOperator, destination string, sources ...st
 		deleteKey(&op, destination)
 		return 0, nil
 	}
-	result := str.NewBuffer("", length)
-	operator.Combine(result.Edit(length), inputs)
-	if err = op.Put(keyspace.Record{Key: destination, Value: result, Deadline: expire.None}); err != nil {
+	result, err := bitResult(&op, destination, length, slices.Contains(sources, destination))
+	if err != nil {
 		return 0, err
 	}
+	operator.Combine(result, inputs)
 	switch operator {
 	case BitAnd, BitOr, BitXor, BitNot:
 		op.Log("BITOP", string(operator), destination)
 		op.LogMore(sources...)
 	default: // Redis 7 and Valkey lack the others
-		op.Log("SET", destination, result.Peek())
+		op.Log("SET", destination, view.String(result))
 	}
 	op.Changed(destination, "set")
 	return length, nil
+}
+
+// bitResult gives a key a string of this length and no TTL, and returns its bytes for filling.
+// If it can it reuses the last result, as collecting that would cost more than computing the next.
+func bitResult(op *keyspace.Op, key string, length int, isSource bool) ([]byte, error) {
+	old, _ := op.Inspect(key)
+	if b, ok := old.Value.(*str.Buffer); !ok || b.Len() != length || old.Deadline != expire.None || isSource || op.Undoing(key) {
+		b = str.NewBuffer("", length)
+		result := b.Edit(length)
+		return result, op.Put(keyspace.Record{Key: key, Value: b})
+	}
+	op.Touch(key)
+	return keyspace.Edit[*str.Buffer](op, key).Edit(length), nil
 }

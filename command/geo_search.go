@@ -1,10 +1,7 @@
 package command
 
 import (
-	"cmp"
-	"math"
 	"slices"
-	"sync"
 
 	"github.com/redkit/redkit/internal/geohash"
 	"github.com/redkit/redkit/internal/keyspace"
@@ -99,10 +96,16 @@ func (m GeoMatch) Point() GeoPoint { return geohash.Decode(m.Hash) }
 
 // GeoSearch returns the members in an area, in no order unless the query has one.
 // A missing key has none. O(log n + k), where k members are in or near the area, plus sorting.
-func (c *Reads) GeoSearch(key string, query GeoQuery) (matches []GeoMatch, err error) {
+func (c *Reads) GeoSearch(key string, query GeoQuery) ([]GeoMatch, error) {
+	return c.AppendGeoSearch(nil, key, query)
+}
+
+// AppendGeoSearch is [Reads.GeoSearch] that appends to dst.
+func (c *Reads) AppendGeoSearch(dst []GeoMatch, key string, query GeoQuery) (matches []GeoMatch, err error) {
+	matches = dst
 	var op keyspace.Op
 	if err = c.h.Read(&op, "GEOSEARCH", key); err != nil {
-		return nil, err
+		return dst, err
 	}
 	defer op.Close(&err)
 	err = query.run(&op, key, func(found []geoCandidate) {
@@ -165,15 +168,6 @@ func (c *Commands) geoStore(name, event, destination, source string, query *GeoQ
 	return stored, err
 }
 
-// geoCandidate is a member in the area.
-type geoCandidate struct {
-	Z
-	metres float64
-	met    int // its place in the search, which breaks ties
-}
-
-var geoCandidates = sync.Pool{New: func() any { return new([]geoCandidate) }}
-
 // run passes the query's results to use, which must not keep the slice, unless the key is missing.
 func (q *GeoQuery) run(op *keyspace.Op, key string, use func([]geoCandidate)) error {
 	if err := q.check(); err != nil {
@@ -195,55 +189,8 @@ func (q *GeoQuery) run(op *keyspace.Op, key string, use func([]geoCandidate)) er
 	} else {
 		area = geohash.Circle(center, width)
 	}
-	pooled := geoCandidates.Get().(*[]geoCandidate) //nolint:forcetypeassert // it holds nothing else
-	found := q.collect((*pooled)[:0], z, &area)
-	use(found)
-	if maxPooled := 1 << 14; cap(found) <= maxPooled {
-		clear(found)
-		*pooled = found
-		geoCandidates.Put(pooled)
-	}
+	f := geoFinders.Get().(*geoFinder) //nolint:forcetypeassert // it holds nothing else
+	use(f.find(z, &area, q))
+	f.release()
 	return nil
-}
-
-func (q *GeoQuery) collect(found []geoCandidate, z *zset.Set, area *geohash.Area) []geoCandidate {
-	order, best := q.order, q.limited && !q.anyFew
-	if order == 0 && best {
-		order = 1
-	}
-	// settle sorts, and drops what cannot be among the best. After that only a better member is worth keeping.
-	worst := math.Inf(1)
-	settle := func() {
-		slices.SortFunc(found, func(a, b geoCandidate) int {
-			if a.metres == b.metres {
-				return a.met - b.met
-			}
-			return cmp.Compare(order*a.metres, order*b.metres)
-		})
-		if q.limited && len(found) > q.count {
-			found = slices.Delete(found, q.count, len(found))
-			worst = order * found[q.count-1].metres
-		}
-	}
-	met := 0
-search:
-	for first, last := range area.Ranges() {
-		for member, score := range z.Ascend(z.RanksByScore(zset.ScoreRange{Min: float64(first), Max: float64(last + 1), ExcludeMax: true})) {
-			metres, inside := area.Measure(uint64(score))
-			if !inside || order*metres >= worst {
-				continue
-			}
-			found, met = append(found, geoCandidate{Z{Member: member, Score: score}, metres, met}), met+1
-			switch {
-			case q.anyFew && len(found) == q.count:
-				break search
-			case best && len(found)/2 > q.count:
-				settle()
-			}
-		}
-	}
-	if order != 0 {
-		settle()
-	}
-	return found
 }

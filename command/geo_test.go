@@ -55,6 +55,14 @@ func TestGeoCountKeepsTheBest(t *testing.T) {
 	}
 }
 
+func TestGeoSortTellsCloseDistancesApart(t *testing.T) {
+	f := newFixture(t)
+	resultOf[int](t)(f.GeoAdd("k", GeoLocation{"a", -80.00001, 0}, GeoLocation{"b", -80, 0}, GeoLocation{"c", -80, 0}, GeoLocation{"d", -80.00002, 0}))
+	everywhere := Around(80, 0).Radius(20_000, Kilometers)
+	assert.Equal(t, []string{"b", "c", "a"}, f.geoMembers(everywhere.Count(3)))
+	assert.Equal(t, []string{"d", "a", "b", "c"}, f.geoMembers(everywhere.Desc()))
+}
+
 func TestGeoStoreEvents(t *testing.T) {
 	f, stored := newFixture(t), resultOf[int](t)
 	var events []string

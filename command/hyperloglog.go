@@ -27,6 +27,13 @@ func (c *Commands) PFAdd(key string, elements ...string) (changed bool, err erro
 	if err != nil {
 		return false, err
 	}
+	// Most elements change nothing, and finding that out needs no draft.
+	for len(elements) > 0 && s.Dense() && s.Covers(elements[0]) {
+		elements = elements[1:]
+	}
+	if found && len(elements) == 0 {
+		return false, nil
+	}
 	draft := pfEdit(&op, key, s)
 	defer draft.release()
 	if changed = !found; changed {

@@ -8,14 +8,24 @@ const (
 	denseSize    = Registers * registerBits / 8
 )
 
-func raiseDense(dense []byte, register int, rank uint8) (changed bool) {
-	// Two bytes hold any register. The last has no byte after it, and takes the one before.
+// densePair returns two bytes that hold a register. The last has no byte after it, and takes the one before.
+func densePair(dense []byte, register int) (pair []byte, shift int) {
 	at := min(register*registerBits/8, denseSize-2)
-	shift, pair := register*registerBits-8*at, binary.LittleEndian.Uint16(dense[at:])
-	if uint8(pair>>shift&registerMask) >= rank {
+	return dense[at:], register*registerBits - 8*at
+}
+
+func denseRank(dense []byte, register int) uint8 {
+	pair, shift := densePair(dense, register)
+	return uint8(binary.LittleEndian.Uint16(pair) >> shift & registerMask)
+}
+
+func raiseDense(dense []byte, register int, rank uint8) (changed bool) {
+	old := denseRank(dense, register)
+	if old >= rank {
 		return false
 	}
-	binary.LittleEndian.PutUint16(dense[at:], pair&^(registerMask<<shift)|uint16(rank)<<shift)
+	pair, shift := densePair(dense, register)
+	binary.LittleEndian.PutUint16(pair, binary.LittleEndian.Uint16(pair)+uint16(rank-old)<<shift)
 	return true
 }
 
@@ -58,7 +68,7 @@ func mergePortable(into, dense []byte) {
 	}
 }
 
-func (r *ranks) histogram() (h histogram) {
+func (r *ranks) histogramPortable() (h histogram) {
 	// Neighbours are often equal, and with one table each increment would wait for the last.
 	var tables [8][256]uint16
 	for rest := r[:]; len(rest) >= 8; rest = rest[8:] {

@@ -97,6 +97,17 @@ func (s *Sketch) Add(element string, limits Limits) (changed bool, err error) {
 	return changed, err
 }
 
+// Covers reports whether adding an element would change nothing. That is so for every
+// element that has been added, and for more and more others. It costs what [Sketch.Add] does.
+func (s *Sketch) Covers(element string) bool {
+	register, rank := Locate(element)
+	if s.Dense() {
+		return denseRank(s.body(), register) >= rank
+	}
+	r, _, _, _ := seek(s.body(), register)
+	return r.rank >= rank
+}
+
 // raise gives a register a rank, unless it has that or more.
 func (s *Sketch) raise(register int, rank uint8, limits Limits) (changed bool, err error) {
 	if !s.Dense() {

@@ -140,7 +140,42 @@ func FuzzDamagedBytes(f *testing.F) {
 	})
 }
 
-func TestMergeTwinsAgree(t *testing.T) {
+func TestSeekAgreesWithWalking(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 300 {
+		var sparse []byte // any runs at all, as in foreign bytes
+		for total := 0; total < Registers; {
+			rank, length := uint8(rng.IntN(2)*rng.IntN(maxSparseRank+1)), 1+rng.IntN(maxValueRun)
+			if rank == 0 {
+				length = 1 + rng.IntN(1<<rng.IntN(11))
+			}
+			length = min(length, Registers-total)
+			sparse, total = appendRun(sparse, rank, length), total+length
+		}
+		at, previous := 0, 0
+		require.NoError(t, eachRun(sparse, func(first int, want run) {
+			before := rng.IntN(want.length)
+			if r, a, p, b := seek(sparse, first+before); r != want || [...]int{a, p, b} != [...]int{at, previous, before} {
+				t.Fatalf("register %d of %x", first+before, sparse)
+			}
+			at, previous = at+want.size, at
+		}))
+	}
+}
+
+func TestCovers(t *testing.T) {
+	for _, n := range []int{0, 500, 5000} {
+		s := numbered(t, 0, n)
+		for i := n - 100; i < n+100; i++ {
+			covered := s.Covers(strconv.Itoa(i))
+			changed, err := s.Add(strconv.Itoa(i), DefaultLimits())
+			require.NoError(t, err)
+			require.Equal(t, !changed, covered)
+		}
+	}
+}
+
+func TestAssemblyAgreesWithPortable(t *testing.T) {
 	dense := make([]byte, denseSize)
 	var fast, portable ranks
 	source := rand.NewChaCha8([32]byte{2})
@@ -149,6 +184,7 @@ func TestMergeTwinsAgree(t *testing.T) {
 		fast.mergeDense(dense)
 		mergePortable(portable[:], dense)
 		require.Equal(t, portable, fast)
+		require.Equal(t, fast.histogramPortable(), fast.histogram())
 	}
 }
 

@@ -3,7 +3,6 @@ package hyperloglog
 import (
 	"encoding/binary"
 	"errors"
-	"math/bits"
 	"slices"
 )
 
@@ -85,22 +84,27 @@ func seek(sparse []byte, register int) (r run, at, previous, before int) {
 // too irregularly for the processor to predict a branch on each.
 func leap(sparse []byte, register int) (at, previous, left int) {
 	const each, pairs = 0x01010101_01010101, 0x00ff00ff_00ff00ff
-	for left = register; at+9 <= len(sparse); {
+	for left = register; at+8 <= len(sparse); {
+		// These masks have a 1 in the bytes that they name.
 		w := binary.LittleEndian.Uint64(sparse[at:])
-		values := w >> 7 & each
-		lengths := w&(each*(maxShortZeros-1)-values*(maxShortZeros-maxValueRun)) + each
-		// Only the bytes up to the first long run are known to be runs.
-		short := bits.TrailingZeros64(w>>6&each&^values) / 8
-		last, size, sum := 7, 8, 0
-		if short < 8 {
-			lengths &= 1<<(8*short) - 1
-			last, size, sum = short, short+2, readRun(sparse[at+short:]).length
+		tagged := w >> 6 &^ (w >> 7) & each // they look like the start of a long run
+		if tagged&(tagged<<8)&(tagged<<16) != 0 {
+			break // two long runs in a row, which only foreign bytes have
 		}
-		sum += int((lengths&pairs + lengths>>8&pairs) * 0x00010001_00010001 >> 48)
+		starts := tagged &^ (tagged << 8)
+		seconds, split := starts<<8, starts>>56 // a run that is split waits for the next word
+		values := w >> 7 & each &^ seconds
+
+		lengths := w & (each*0x3f - values*0x3c + seconds*0xc0) &^ (split * 0xff << 56)
+		high := lengths & (starts * 0xff)
+		low := lengths - high
+		// Multiplying gathers the sum of a word's parts in its top. Each run is one longer than it says.
+		sum := int((low&pairs+low>>8&pairs)*0x00010001_00010001>>48) + int(high*each>>56)<<8 + 8 - int(starts*each>>56)
 		if sum > left {
 			break
 		}
-		at, previous, left = at+size, at+last, left-sum
+		at += 8 - int(split)
+		previous, left = at-1-int(seconds>>((56-8*split)&63)&1), left-sum
 	}
 	return at, previous, left
 }

@@ -57,7 +57,7 @@ func TestCombine(t *testing.T) {
 		results := map[Operator][]byte{}
 		for _, o := range []Operator{And, Or, Xor, Not, Diff, Diff1, AndOr, One} {
 			if o.Takes(len(sources)) {
-				results[o] = make([]byte, length)
+				results[o] = random(rng, length)
 				o.Combine(results[o], sources)
 			}
 		}

@@ -36,7 +36,7 @@ func (o Operator) Takes(n int) bool {
 // chunk is how much of the result is finished at a time, so that it stays in the processor's cache.
 const chunk = 4096
 
-// Combine writes the result to dst, which is all zeros and as long as the longest source.
+// Combine writes the result to dst, which is as long as the longest source and is none of them.
 func (o Operator) Combine(dst []byte, sources [][]byte) {
 	for start := 0; start < len(dst); start += chunk {
 		o.combineAt(dst[start:min(start+chunk, len(dst))], start, sources)
@@ -48,18 +48,21 @@ func (o Operator) combineAt(dst []byte, start int, sources [][]byte) {
 	first, others := part(sources[0]), sources[1:]
 	switch o {
 	case And, Or, Xor, Diff:
-		copy(dst, first)
+		clear(dst[copy(dst, first):])
 		for _, source := range others {
 			o.fold(dst, part(source))
 		}
 	case Not:
+		clear(dst)
 		blend(dst, first, all, 0) // dst OR NOT first
 	case Diff1, AndOr:
+		clear(dst)
 		for _, source := range others {
 			Or.fold(dst, part(source))
 		}
 		o.fold(dst, first)
 	case One:
+		clear(dst)
 		var seen, fresh [chunk]byte
 		for _, source := range sources {
 			// A bit goes on at its first sighting, and off at any later one.

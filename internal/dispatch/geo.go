@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/view"
 )
 
 func init() {
@@ -124,5 +125,5 @@ func geoWriteDistance(c *Call, distance float64) {
 	point := len(text)
 	text = strconv.AppendInt(text, scale+n%scale, 10) // a leading 1 keeps the zeros
 	text[point] = '.'
-	c.Out.BulkBytes(text)
+	c.Out.Bulk(view.String(text))
 }

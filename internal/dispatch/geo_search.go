@@ -235,7 +235,7 @@ func (r *geoRequest) run(c *Call, i int, err error) error {
 	case r.store:
 		return c.ReplyInt(c.DB.GeoRadiusStore(r.destination, r.source, r.query(), r.storeOptions))
 	}
-	matches, err := c.DB.GeoSearch(r.source, r.query())
+	matches, err := c.DB.AppendGeoSearch(make([]command.GeoMatch, 0, 128), r.source, r.query()) // so many stay on the stack
 	r.reply(c, matches)
 	return err
 }

@@ -81,6 +81,9 @@ func nearest(x float64) (d *direction, rest float64) {
 
 // sin takes an angle from -π to π.
 func sin(x float64) float64 {
+	if math.Abs(x) < 0.5/notches { // as for any two places in one city
+		return x + sinTail(x)
+	}
 	d, rest := nearest(x)
 	if x < 0 {
 		return -advance(d.sin, d.cos, rest)
@@ -98,10 +101,15 @@ func cos(x float64) float64 {
 func advance(value, slope pair, r float64) float64 {
 	r2 := float64(r * r)
 	cosTail := float64(r2 * (float64(r2*(float64(r2*(-1.0/720))+1.0/24)) - 1.0/2))
-	sinTail := float64(r * r2 * (float64(r2*(float64(r2*(-1.0/5040))+1.0/120)) - 1.0/6))
 	rise := exactProduct(slope.hi, r)
 	sum := exactSum(value.hi, rise.hi)
-	return sum.hi + (sum.lo + rise.lo + value.lo + float64(slope.lo*r) + float64(slope.hi*sinTail) + float64(value.hi*cosTail))
+	return sum.hi + (sum.lo + rise.lo + value.lo + float64(slope.lo*r) + float64(slope.hi*sinTail(r)) + float64(value.hi*cosTail))
+}
+
+// sinTail returns sin(r) - r, for a small r.
+func sinTail(r float64) float64 {
+	r2 := float64(r * r)
+	return float64(r * r2 * (float64(r2*(float64(r2*(-1.0/5040))+1.0/120)) - 1.0/6))
 }
 
 // asin takes a sine from 0 to 1.

@@ -16,3 +16,20 @@ func (r *ranks) mergeDense(dense []byte) {
 //
 //go:noescape
 func mergeAVX2(into, dense []byte)
+
+// histogram makes a pass for each rank that there is. Twenty such passes beat one of single bytes.
+func (r *ranks) histogram() (h histogram) {
+	if !cpu.X86.HasAVX2 {
+		return r.histogramPortable()
+	}
+	for rank, left := 0, Registers; left > 0; rank++ {
+		h[rank] = countAVX2(r, rank)
+		left -= h[rank]
+	}
+	return h
+}
+
+// countAVX2 returns how many registers have a rank.
+//
+//go:noescape
+func countAVX2(r *ranks, rank int) int

@@ -3,3 +3,5 @@
 package hyperloglog
 
 func (r *ranks) mergeDense(dense []byte) { mergePortable(r[:], dense) }
+
+func (r *ranks) histogram() histogram { return r.histogramPortable() }

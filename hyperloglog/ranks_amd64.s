@@ -41,3 +41,46 @@ loop:
 
 	VZEROUPPER
 	RET
+
+// A match compares as -1, so subtracting counts it. No byte of the four tallies passes 128.
+#define TALLY(at, tally) \
+	VPCMPEQB at(SI), Y4, Y5; \
+	VPSUBB   Y5, tally, tally
+
+// func countAVX2(r *ranks, rank int) int
+TEXT ·countAVX2(SB), NOSPLIT, $0-24
+	MOVQ         r+0(FP), SI
+	MOVQ         rank+8(FP), AX
+	VMOVQ        AX, X4
+	VPBROADCASTB X4, Y4
+	VPXOR        Y0, Y0, Y0
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	MOVQ         $128, CX
+
+loop:
+	TALLY(0, Y0)
+	TALLY(32, Y1)
+	TALLY(64, Y2)
+	TALLY(96, Y3)
+	ADDQ $128, SI
+	DECQ CX
+	JNZ  loop
+
+	VPXOR        Y4, Y4, Y4
+	VPSADBW      Y4, Y0, Y0 // sums each eight bytes
+	VPSADBW      Y4, Y1, Y1
+	VPSADBW      Y4, Y2, Y2
+	VPSADBW      Y4, Y3, Y3
+	VPADDQ       Y1, Y0, Y0
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	VPADDQ       X1, X0, X0
+	VPSRLDQ      $8, X0, X1
+	VPADDQ       X1, X0, X0
+	VMOVQ        X0, AX
+	VZEROUPPER
+	MOVQ         AX, ret+16(FP)
+	RET
