@@ -39,7 +39,7 @@ type Key struct {
 
 	Nodes    []Node                   // of a list
 	Table    *dict.Layout[string]     // the fields or members of a large hash, set or sorted set
-	Skiplist *skiplist.Layout[string] // of a large sorted set
+	Skiplist *skiplist.Layout[string] // of a large sorted set, or of many field deadlines
 	Path     []skiplist.Step          // of the search that DB.LayoutWith was asked for
 
 	// Partial means that some of the value is not described: it is past a bound, or
@@ -49,7 +49,7 @@ type Key struct {
 
 // Block is a run of bytes, cut into fields.
 type Block struct {
-	Kind   string // entry, text, sds, intset or ziplist
+	Kind   string // entry, text, sds, intset, ziplist, or a hash's "ziplist of deadlines"
 	Size   int    // the sum of the fields' sizes
 	Fields []Field
 }

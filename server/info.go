@@ -221,6 +221,7 @@ func (r *report) aboutTraffic() {
 	r.linef("sync_partial_ok:%d", r.counts.sum(partialSyncs))
 	r.linef("sync_partial_err:%d", r.counts.sum(partialSyncsRefused))
 	r.linef("expired_keys:%d", s.Store.Expired-base.Expired)
+	r.linef("expired_subkeys:%d", s.Store.ExpiredFields-base.ExpiredFields)
 	r.linef("evicted_keys:%d", s.Store.Evicted-base.Evicted)
 	r.linef("keyspace_hits:%d", s.Store.Hits-base.Hits)
 	r.linef("keyspace_misses:%d", s.Store.Misses-base.Misses)

@@ -61,8 +61,7 @@ func (d *description) value(v keyspace.Value, options layout.Options) {
 	case *quicklist.List:
 		d.list(v)
 	case *hash.Hash:
-		d.ziplist(v.Ziplist())
-		d.table(v.Table())
+		d.hash(v.Whole(), options)
 	case *set.Set:
 		if ints := v.Intset(); ints != nil {
 			d.Blocks = append(d.Blocks, intsetBlock(ints))
@@ -72,6 +71,17 @@ func (d *description) value(v keyspace.Value, options layout.Options) {
 	case *zset.Set:
 		d.sortedSet(v, options)
 	}
+}
+
+func (d *description) hash(h *hash.Hash, options layout.Options) {
+	d.ziplist(h.Ziplist())
+	if deadlines := h.Deadlines(); deadlines != nil {
+		if d.sortedSet(deadlines, options); d.Skiplist == nil {
+			d.Blocks[len(d.Blocks)-1].Kind = "ziplist of deadlines"
+		}
+		d.Table = nil // that of the deadlines would pass for the fields'
+	}
+	d.table(h.Table())
 }
 
 func (d *description) ziplist(l *ziplist.List) {

@@ -3,7 +3,6 @@ package hash
 import (
 	"fmt"
 	"iter"
-	"math"
 	"math/rand/v2"
 
 	"github.com/redkit/redkit/expire"
@@ -40,9 +39,7 @@ func (t *timed) dead(now int64) int {
 	if !expire.Passed(t.soonest, now) {
 		return 0
 	}
-	var r zset.ScoreRange
-	r.Min, r.Max = math.Inf(-1), float64(now-1)
-	_, n := t.deadlines.RanksByScore(r)
+	_, n := t.deadlines.RanksByScore(zset.ScoreRange{Max: float64(now - 1)})
 	return n
 }
 
@@ -66,6 +63,14 @@ func (t *timed) check() error {
 func (h *Hash) At(now int64) *Hash {
 	if t := h.timed(); t != nil && expire.Passed(t.soonest, now) {
 		return new(timedHash(t, now))
+	}
+	return h
+}
+
+// Whole returns the hash behind a view, for reading, with nothing hidden.
+func (h *Hash) Whole() *Hash {
+	if h.IsView() {
+		return new(timedHash(h.timed(), 0))
 	}
 	return h
 }
