@@ -15,5 +15,5 @@
 // [command.Reads], [command.Commands] and [command.Blocking].
 //
 // Each data structure is a package of its own, useful without a keyspace: sds,
-// intset, ziplist, quicklist, dict, skiplist, zset, lzf, expire, evict and persist.
+// intset, ziplist, quicklist, dict, skiplist, zset, hyperloglog, lzf, expire, evict and persist.
 package redkit
