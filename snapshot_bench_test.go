@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -74,6 +75,28 @@ func BenchmarkSnapshot(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkStreamSnapshot saves and loads one stream of a million entries with two fields each.
+func BenchmarkStreamSnapshot(b *testing.B) {
+	db := snapshotStore(b, 0, false)
+	for i := range snapshotKeys {
+		if _, err := db.Do(b.Context(), "XADD", "s", "*", "user", strconv.Itoa(i), "event", "page:"+strconv.Itoa(i%1000)); err != nil {
+			b.Fatal(err)
+		}
+	}
+	var file bytes.Buffer
+	require.NoError(b, db.WriteSnapshot(b.Context(), &file))
+	b.Run("save", func(b *testing.B) {
+		for b.Loop() {
+			require.NoError(b, db.WriteSnapshot(b.Context(), io.Discard))
+		}
+	})
+	b.Run("load", func(b *testing.B) {
+		for b.Loop() {
+			require.NoError(b, db.LoadSnapshot(b.Context(), bytes.NewReader(file.Bytes())))
+		}
+	})
 }
 
 // BenchmarkWriteDuringSnapshot times each Set of one writer that never rests.

@@ -42,7 +42,7 @@ func (s *sorter) weigh(op *keyspace.Op, by string) ([]sortItem, error) {
 			var head [8]byte
 			copy(head[:], weight)
 			rank = binary.BigEndian.Uint64(head[:])
-		} else if score, ok := number.ParseFloat(weight); ok || !found {
+		} else if score, ok := parseWeight(op, weight); ok || !found {
 			rank = sortRank(score)
 		} else {
 			return nil, ErrNotFloat
@@ -53,6 +53,14 @@ func (s *sorter) weigh(op *keyspace.Op, by string) ([]sortItem, error) {
 		items[i] = sortItem{rank, i}
 	}
 	return items, nil
+}
+
+// parseWeight is lenient with a log, as Redis 7 takes an empty weight for 0, and skips spaces before one.
+func parseWeight(op *keyspace.Op, weight string) (score float64, ok bool) {
+	if op.Replaying() {
+		weight = strings.TrimLeft(cmp.Or(weight, "0"), " \t\n\v\f\r")
+	}
+	return number.ParseFloat(weight)
 }
 
 // sortRank maps numbers to integers in the same order. The two zeros are equal.

@@ -93,7 +93,10 @@ func (send sender) play(t *testing.T, seed uint64) {
 			send("MULTI")
 		}
 		for _, c := range run {
-			send(c.Args...)
+			// A BITFIELD whose every write fails still grows the string, and real servers do not log that.
+			if !slices.ContainsFunc(c.Args, func(arg string) bool { return strings.EqualFold(arg, "FAIL") }) {
+				send(c.Args...)
+			}
 		}
 		if together {
 			send("EXEC")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/redkit/redkit/internal/durable/disk/disktest"
 	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/resp"
 )
 
 // redisLog returns the files of a log as Redis 8.8 writes it.
@@ -150,6 +151,9 @@ func TestFormsThatLaterServersLog(t *testing.T) {
 		assert.Equal(t, newFixture(t).digestOf([]byte(snapshotOf(t, time.UnixMilli(startMillis), lines...))), k.digest(), logged)
 		k.close(t)
 	}
+	lenient := string(resp.AppendCommand(nil, "RPUSH", "l", " 1", "", "-1")) + bare("SORT l STORE sorted")
+	assert.Equal(t, []string{"*3 $2 -1 $0 $2 1"}, setup{}.replies(t, put(t, new(disktest.FS), singleFile, lenient), "LRANGE sorted 0 -1"))
+
 	_, err := replayed("SELECT 16", "SET a 1")
 	assert.ErrorIs(t, err, keyspace.ErrNoDatabase)
 }

@@ -233,6 +233,9 @@ func (op *Op) Now() int64 { return op.now }
 // Due reports whether giving a key this deadline should delete it instead.
 func (op *Op) Due(deadline int64) bool { return deadline <= op.now && !op.replay }
 
+// Replaying reports whether the command comes from a log, and so has succeeded once.
+func (op *Op) Replaying() bool { return op.replay }
+
 // Rand returns a generator that the op may use until it is closed.
 func (op *Op) Rand() *rand.Rand {
 	var rng **rand.Rand
