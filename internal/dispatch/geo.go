@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/redkit/redkit/command"
-	"github.com/redkit/redkit/internal/view"
 )
 
 func init() {
@@ -125,5 +124,5 @@ func geoWriteDistance(c *Call, distance float64) {
 	point := len(text)
 	text = strconv.AppendInt(text, scale+n%scale, 10) // a leading 1 keeps the zeros
 	text[point] = '.'
-	c.Out.Bulk(view.String(text))
+	c.Out.BulkBytes(text)
 }
