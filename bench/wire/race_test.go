@@ -17,6 +17,7 @@ import (
 
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/compat/realserver"
+	"github.com/redkit/redkit/lua"
 	"github.com/redkit/redkit/server"
 )
 
@@ -94,6 +95,7 @@ func (r race) startRedkit(b *testing.B) (addr string, stop func()) {
 	}
 	db, err := redkit.Open(options)
 	require.NoError(b, err)
+	require.NoError(b, lua.Enable(db, lua.Options{}))
 	srv, err := server.New(db, serverOptions)
 	require.NoError(b, err)
 	l, err := net.Listen("tcp", "127.0.0.1:0")
