@@ -267,6 +267,16 @@ func hashClampLogged(c *Call, i int) {
 	}
 }
 
+// loggedAnyKeyword runs a handler whatever stands for FIELDS: Valkey does not check that word, and logs it as it came.
+func loggedAnyKeyword(run func(*Call) error) func(*Call) error {
+	return func(c *Call) error {
+		if !c.Is(2, "FIELDS") {
+			c.Args = slices.Concat(c.Args[:2], []string{"FIELDS"}, c.Args[3:])
+		}
+		return run(c)
+	}
+}
+
 func loggedHPExpireAt(c *Call) error {
 	hashClampLogged(c, 2)
 	return atMillis.hashExpire(c)

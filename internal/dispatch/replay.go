@@ -30,6 +30,8 @@ var loggedTable = sync.OnceValue(func() *Table {
 		Spec{Name: "msetex", Arity: -4, Flags: Write, Run: loggedMSetEx},
 		Spec{Name: "hsetex", Arity: -6, Flags: Write, Run: loggedHSetEx},
 		Spec{Name: "hpexpireat", Arity: -6, Flags: Write, Run: loggedHPExpireAt},
+		Spec{Name: "hpersist", Arity: -5, Flags: Write, Run: loggedAnyKeyword(hashPersist)},
+		Spec{Name: "hgetdel", Arity: -5, Flags: Write, Run: loggedAnyKeyword(hashGetDel)},
 	)
 })
 

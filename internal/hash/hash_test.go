@@ -190,6 +190,9 @@ func TestHeapSizeIsTrue(t *testing.T) {
 				for j := range size / 3 {
 					hashes[i].Delete(field(j))
 				}
+				for j := size / 2; j < size && i%2 == 0; j++ {
+					hashes[i].SetDeadline(field(j), 1_800_000_000_000+int64(j))
+				}
 				counted += hashes[i].HeapSize()
 			}
 		})
