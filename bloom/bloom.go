@@ -3,6 +3,7 @@ package bloom
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math/bits"
 	"sync/atomic"
 
@@ -30,7 +31,7 @@ type block [blockWords]uint64
 
 func (b *block) word(i int) uint64 { return atomic.LoadUint64(&b[i]) }
 
-// Filter is a Bloom filter, which [New] or [Parse] makes. It is safe for concurrent use.
+// Filter is a Bloom filter, which [New], [Collect] or [Parse] makes. It is safe for concurrent use.
 type Filter struct {
 	blocks []block
 }
@@ -43,6 +44,26 @@ func New(capacity int, rate float64) (*Filter, error) {
 		return nil, err
 	}
 	return &Filter{make([]block, n)}, nil
+}
+
+// Collect is [New] and an Add of each key. It is quicker, as a filter that nobody shares yet needs no atomic writes.
+func Collect(capacity int, rate float64, keys iter.Seq[string]) (*Filter, error) {
+	f, err := New(capacity, rate)
+	if err != nil {
+		return nil, err
+	}
+	for key := range keys {
+		b, probes := f.locate(xxhash.Sum64String(key))
+		b[0] |= 1 << probe(probes, 0)
+		b[1] |= 1 << probe(probes, 1)
+		b[2] |= 1 << probe(probes, 2)
+		b[3] |= 1 << probe(probes, 3)
+		b[4] |= 1 << probe(probes, 4)
+		b[5] |= 1 << probe(probes, 5)
+		b[6] |= 1 << probe(probes, 6)
+		b[7] |= 1 << probe(probes, 7)
+	}
+	return f, nil
 }
 
 // locate returns a hash's block, and a word whose top 48 bits name its probes.

@@ -127,6 +127,9 @@ func FuzzFilter(f *testing.F) {
 		require.NoError(t, merged.Merge(parsed))
 		require.NoError(t, merged.Check())
 		require.Equal(t, filter, merged)
+		collected, err := bloom.Collect(int(capacity)+1, 0.01, strings.SplitSeq(text, " "))
+		require.NoError(t, err)
+		require.Equal(t, filter, collected)
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/time/rate"
 
@@ -78,11 +77,7 @@ func New[V any](b redkit.Backend, options Options[V]) (*Cache[V], error) {
 	return c, nil
 }
 
-const (
-	namespace = "cache:"
-	// backendTimeout bounds a write that no caller's context does.
-	backendTimeout = 5 * time.Second
-)
+const namespace = "cache:"
 
 func (o *Options[V]) loadEncoded(ctx context.Context, keys []string) (answers []answer, err error) {
 	var values map[string]V
@@ -122,7 +117,7 @@ func (c *Cache[V]) Close() {
 		c.mu.Unlock()
 		c.work.Wait()
 		if c.again != nil {
-			c.again.finish(c.deleteAgainAfter + backendTimeout)
+			c.again.finish(c.deleteAgainAfter + repeatTimeout)
 		}
 	})
 }

@@ -68,6 +68,17 @@ func open(stored string) (e envelope) {
 	return e
 }
 
+// plainValue is open for a hit: it takes only a value with no lease, and is small enough to be inlined.
+func plainValue(stored string) (payload string, freshUntil int64, ok bool) {
+	if len(stored) >= 2 && stored[:2] == string(rune(envelopeVersion))+string(rune(hasValue)) {
+		return stored[2:], 0, true
+	}
+	if len(stored) >= 10 && stored[:2] == string(rune(envelopeVersion))+string(rune(hasValue|hasDate)) {
+		return stored[10:], int64(word(stored[2:])), true
+	}
+	return "", 0, false
+}
+
 func word(s string) uint64 { return binary.LittleEndian.Uint64(view.Bytes(s)) }
 
 func (e *envelope) seal() string {

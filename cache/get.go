@@ -21,8 +21,8 @@ func (c *Cache[V]) Get(ctx context.Context, key string) (value V, ok bool, err e
 	if c.embedded != nil && !c.closed.Load() {
 		var room [128]byte // a longer name is allocated
 		stored := c.embedded.Glance(view.String(append(append(room[:0], c.prefix...), key...)))
-		if e := open(stored); e.found && (e.freshUntil == 0 || c.embedded.Now() < e.freshUntil) {
-			if value, err = c.codec.Decode(e.payload); err == nil {
+		if encoded, freshUntil, ok := plainValue(stored); ok && (freshUntil == 0 || c.embedded.Now() < freshUntil) {
+			if value, err = c.codec.Decode(encoded); err == nil {
 				c.counts.lookups.Raise(hit)
 				return value, true, nil
 			}
@@ -160,6 +160,8 @@ func (c *core) read(ctx context.Context, n int, name func(i int) string) ([]back
 	for i := range names {
 		names[i] = name(i)
 	}
+	ctx, cancel := context.WithTimeout(ctx, c.backendTimeout)
+	defer cancel()
 	stored, err := c.store.GetMany(ctx, names)
 	if err != nil {
 		return make([]backend.Optional, n), err

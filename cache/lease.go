@@ -63,7 +63,6 @@ func (c *core) settle(ctx context.Context, f *flight, a answer) (err error) {
 	}
 	release := func(tx backend.Tx, name string, e envelope) {
 		e.token, e.leaseUntil = 0, 0
-		tx.Overdraw() // it frees more than it takes
 		c.putDated(tx, name, e, tx.Now())
 	}
 	_, _ = c.underLease(ctx, f, "release", release) // failing that, the lease runs out
@@ -85,7 +84,7 @@ func (c *core) underLease(ctx context.Context, f *flight, action string, fn func
 
 // editEntry reports its own failure. It outlasts Close, so that no lease is left behind.
 func (c *core) editEntry(ctx context.Context, f *flight, action string, fn func(tx backend.Tx, name string, e envelope)) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), backendTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.backendTimeout)
 	defer cancel()
 	name := c.prefix + f.key
 	err := c.edit(ctx, name, func(tx backend.Tx, stored string) { fn(tx, name, open(stored)) })

@@ -56,6 +56,8 @@ type Options[V any] struct {
 	// Lease is how long other processes wait for one that has died in a load: 3 seconds by
 	// default, and at least 3 ms. A live one renews its lease, so loads may take longer.
 	Lease time.Duration
+	// BackendTimeout is how long a Get or a load waits for a server before it does without: 1 second by default.
+	BackendTimeout time.Duration
 
 	// Guard keeps keys that do not exist from the loader, once [Cache.BuildGuard] has
 	// run. Set it in every process that calls Set or Delete.
@@ -74,6 +76,7 @@ type settings struct {
 	ttl, notFoundTTL       time.Duration
 	whileRefresh, ifError  time.Duration
 	loadTimeout, leaseTime time.Duration
+	backendTimeout         time.Duration
 	deleteAgainAfter       time.Duration
 	jitter                 float64
 	batchSize              int
@@ -85,7 +88,7 @@ type settings struct {
 const century = 100 * 365 * 24 * time.Hour
 
 func (o *Options[V]) validate() error {
-	durations := []time.Duration{o.TTL, max(o.NotFoundTTL, 0), o.StaleWhileRefresh, o.StaleIfError, o.LoadTimeout, o.Lease, o.DeleteAgainAfter}
+	durations := []time.Duration{o.TTL, max(o.NotFoundTTL, 0), o.StaleWhileRefresh, o.StaleIfError, o.LoadTimeout, o.Lease, o.BackendTimeout, o.DeleteAgainAfter}
 	var fault string
 	switch {
 	case o.Name == "" || strings.Contains(o.Name, "{"):
@@ -118,6 +121,7 @@ func (o *Options[V]) settings() settings {
 		ifError:          o.StaleIfError,
 		loadTimeout:      cmp.Or(o.LoadTimeout, 30*time.Second),
 		leaseTime:        cmp.Or(o.Lease, 3*time.Second),
+		backendTimeout:   cmp.Or(o.BackendTimeout, time.Second),
 		deleteAgainAfter: o.DeleteAgainAfter,
 		jitter:           max(cmp.Or(o.Jitter, 0.1), 0),
 		batchSize:        cmp.Or(o.BatchSize, 100),

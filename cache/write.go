@@ -72,8 +72,12 @@ type repeat struct {
 	due time.Time
 }
 
-// maxRepeats bounds the second deletes that are yet to come. Past it, Delete waits.
-const maxRepeats = 1 << 16
+const (
+	// maxRepeats bounds the second deletes that are yet to come. Past it, Delete waits.
+	maxRepeats = 1 << 16
+	// repeatTimeout is long enough for a failover, as nobody is waiting.
+	repeatTimeout = 10 * time.Second
+)
 
 func (c *core) startRepeater() *repeater {
 	ctx, giveUp := context.WithCancel(context.Background())
@@ -82,7 +86,7 @@ func (c *core) startRepeater() *repeater {
 		defer close(r.done)
 		for next := range r.queue {
 			time.Sleep(time.Until(next.due))
-			bounded, cancel := context.WithTimeout(ctx, backendTimeout)
+			bounded, cancel := context.WithTimeout(ctx, repeatTimeout)
 			c.tolerate("delete again", next.key, c.remove(bounded, c.prefix+next.key))
 			cancel()
 		}

@@ -109,6 +109,8 @@ func (c *Cluster) BeginMove(to *Node, number int) (finish func()) {
 	if from == to {
 		return func() {}
 	}
+	// The new owner takes an epoch above all that it knows of. If that is not above the old owner's, its claim loses.
+	await(c.tb, "the owner's epoch to be known", func() bool { return to.view()[from.ID].epoch == from.view()[from.ID].epoch })
 	to.Must("CLUSTER", "SETSLOT", name, "IMPORTING", from.ID)
 	from.Must("CLUSTER", "SETSLOT", name, "MIGRATING", to.ID)
 	return func() {
@@ -204,6 +206,7 @@ func (c *Cluster) awaitHealth() {
 // member is a line of CLUSTER NODES.
 type member struct {
 	primary string // its ID, or "-" if the member is one
+	epoch   string
 	slots   [][2]int
 }
 
@@ -216,7 +219,7 @@ func (n *Node) view() map[string]member {
 	view := map[string]member{}
 	for line := range strings.Lines(n.Must("CLUSTER", "NODES").Text) {
 		fields := strings.Fields(line)
-		m := member{primary: fields[3]}
+		m := member{primary: fields[3], epoch: fields[6]}
 		for _, run := range fields[8:] {
 			ends := strings.Split(run, "-")
 			first, err := strconv.Atoi(ends[0])

@@ -45,6 +45,7 @@ type Process struct {
 // is an hour, and its loader waits for the test: see [World.NextLoad].
 func (w *World) Start(o Options) Process {
 	o.Name, o.TTL, o.Lease = cmp.Or(o.Name, w.T.Name()), cmp.Or(o.TTL, time.Hour), cmp.Or(o.Lease, time.Hour)
+	o.BackendTimeout = cmp.Or(o.BackendTimeout, patience)
 	if o.Load == nil && o.LoadMany == nil {
 		o.Load = w.gatedLoad
 	}

@@ -173,7 +173,7 @@ func (w *World) Churn(lossy bool) (stop func()) {
 		w.reads.Add(1)
 	}
 	for n, o := range []Options{{}, {TTL: time.Millisecond, StaleWhileRefresh: time.Hour}, {MaxLoads: 1}} {
-		o.Load, o.Lease = load, 200*time.Millisecond
+		o.Load, o.Lease, o.BackendTimeout = load, 200*time.Millisecond, 200*time.Millisecond
 		p := w.Start(o)
 		for seed := range uint64(4) {
 			random := rand.New(rand.NewPCG(uint64(n), seed))
