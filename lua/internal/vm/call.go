@@ -137,7 +137,7 @@ func (c Call) Table(i int) *lua.LTable {
 func (c Call) writable(i int) *lua.LTable {
 	t := c.Table(i)
 	if t != c.Arg(i) {
-		refuseWrite(c)
+		c.Throw(lua.LString(readOnly))
 	}
 	return t
 }

@@ -29,7 +29,9 @@ func (m *Machine) Library(funcs Funcs) *lua.LTable {
 	return t
 }
 
-func refuseWrite(c Call) int { return c.Errorf("Attempt to modify a readonly table") }
+const readOnly = "Attempt to modify a readonly table"
+
+func refuseWrite(c Call) int { return c.Errorf(readOnly) }
 
 // Freeze returns a view of t that Lua code can read, and by no means change.
 func (m *Machine) Freeze(t *lua.LTable) *lua.LTable {
