@@ -159,11 +159,11 @@ func (l *ledger) write() {
 		w.ready = []string{""} // idle workers must learn when to wake
 	}
 	tx.HSet(k.payloads, w.payloads...)
+	tx.RPush(k.index[Ready], w.ready...)
 	tx.LPop(k.index[Ready], l.popped)
 	for _, id := range w.leaving[Ready] {
 		tx.LRem(k.index[Ready], id)
 	}
-	tx.RPush(k.index[Ready], w.ready...)
 	for s := Delayed; s < states; s++ {
 		tx.ZAdd(k.index[s], w.joining[s]...)
 	}

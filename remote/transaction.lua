@@ -16,9 +16,11 @@ local function digits(n) return string.format('%.0f', n) end
 -- A server checks its memory cap at a script's first write only, and never for a removal.
 local function passCap() redis.call('ZREM', KEYS[1], '') end
 
--- Removing it first makes this a change even if the stamp is there, so a WAIT that follows has something to wait for.
+-- This is a change even if the stamp is there, so a WAIT that follows has something to wait for.
+-- It never empties the key: while a slot migrates, a script fails as soon as it touches a key that is gone.
 local function note(value)
-  redis.call('ZREM', KEYS[1], book)
+  passCap()
+  if resent then redis.call('ZADD', KEYS[1], 0, book) end
   redis.call('ZADD', KEYS[1], value, book)
 end
 
@@ -29,9 +31,9 @@ if turn ~= '' then
 end
 
 local function conflict()
-  if mine then redis.call('ZREM', KEYS[1], 'turn') end
   -- The first sending may still be on its way. Stamps are even, so this one shuts it out.
   if resent then note(digits(stamp + 1)) end
+  if mine then redis.call('ZREM', KEYS[1], 'turn') end
   return {'conflict'}
 end
 

@@ -47,7 +47,7 @@ func (s *store) Update(ctx context.Context, scope backend.Scope, fn func(backend
 		if t.turn != "" {
 			turn = takeTurn
 		}
-		if err := pause(ctx, conflicts, 250*time.Microsecond, 100*time.Millisecond); err != nil {
+		if err := pause(ctx, conflicts, 250*time.Microsecond, 250*time.Millisecond); err != nil {
 			return fmt.Errorf("remote: %w", err)
 		}
 	}

@@ -81,6 +81,7 @@ type Facts struct {
 
 // Tx is a transaction: first its reads, then its writes. No read may follow a write.
 // A write returns nothing: if one fails, so does the transaction. No call takes more than 3,000 elements.
+// Add to a key before removing from it: while a slot migrates, a key that a transaction has emptied cannot be touched again.
 type Tx interface {
 	// Read fills in the reads, from one state of the store and in one round trip.
 	Read(reads ...*Read) error
