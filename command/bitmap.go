@@ -109,17 +109,29 @@ func (c *Reads) BitCount(key string) (int64, error) { return c.BitCountWith(key,
 
 // BitCountWith is [Reads.BitCount] for a span. O(span).
 func (c *Reads) BitCountWith(key string, span BitSpan) (n int64, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "BITCOUNT", key); err != nil {
-		return 0, err
+	err = c.readBits("BITCOUNT", key, func(b []byte, _ bool) {
+		if first, last, ok := span.resolve(len(b)); ok && (span.end >= span.start || span.start >= 0) {
+			n = bitmap.Count(b, first, last)
+		}
+	})
+	return n, err
+}
+
+// readBits calls read with a key's string, unless there is an error. For a string that was set whole it takes no lock.
+func (c *Reads) readBits(name, key string, read func(b []byte, found bool)) (err error) {
+	text, found, sure := c.h.TryText(key)
+	if !sure {
+		var op keyspace.Op
+		if err = c.h.Read(&op, name, key); err != nil {
+			return err
+		}
+		defer op.Close(&err)
+		if text, found, err = op.PeekText(key); err != nil {
+			return err
+		}
 	}
-	defer op.Close(&err)
-	text, _, err := op.PeekText(key)
-	first, last, ok := span.resolve(len(text))
-	if !ok || span.end < span.start && span.start < 0 {
-		return 0, err
-	}
-	return bitmap.Count(view.Bytes(text), first, last), nil
+	read(view.Bytes(text), found)
+	return nil
 }
 
 // BitPos returns the offset of the first bit of a key's string that is set, or with on == false
@@ -131,23 +143,15 @@ func (c *Reads) BitPos(key string, on bool) (offset int64, ok bool, err error) {
 // BitPosWith is [Reads.BitPos] for a span. The offset still counts from the start of
 // the string. As in Redis, a missing key has its first clear bit at 0, whatever the span.
 func (c *Reads) BitPosWith(key string, on bool, span BitSpan) (offset int64, ok bool, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "BITPOS", key); err != nil {
-		return 0, false, err
-	}
-	defer op.Close(&err)
-	text, found, err := op.PeekText(key)
-	if !found {
-		return 0, !on && err == nil, err
-	}
-	first, last, ok := span.resolve(len(text))
-	if !ok {
-		return 0, false, nil
-	}
-	if offset, ok = bitmap.Find(view.Bytes(text), on, first, last); !ok && !on && !span.bounded {
-		return last + 1, true, nil
-	}
-	return offset, ok, nil
+	err = c.readBits("BITPOS", key, func(b []byte, found bool) {
+		first, last, some := span.resolve(len(b))
+		if !some {
+			ok = !found && !on
+		} else if offset, ok = bitmap.Find(b, on, first, last); !ok && !on && !span.bounded {
+			offset, ok = last+1, true
+		}
+	})
+	return offset, ok, err
 }
 
 // BitOperator is a way for [Commands.BitOp] to combine strings.

@@ -225,7 +225,11 @@ var pfScratches = sync.Pool{New: func() any { return new(pfScratch) }}
 // pfEdit takes what pfPeek has returned. A transaction works on a copy, which it stores once and then edits.
 func pfEdit(op *keyspace.Op, key string, s hyperloglog.Sketch) (d pfDraft) {
 	data := s.Bytes()
-	if b, _ := keyspace.Get[*str.Buffer](op, key); b != nil && s.Dense() && !op.Undoing(key) {
+	var b *str.Buffer
+	if s.Dense() {
+		b, _ = keyspace.Get[*str.Buffer](op, key)
+	}
+	if b != nil && !op.Undoing(key) {
 		data = keyspace.Edit[*str.Buffer](op, key).Edit(len(data))
 	} else {
 		d.scratch = pfScratches.Get().(*pfScratch) //nolint:forcetypeassert // it holds nothing else

@@ -41,7 +41,7 @@ const (
 )
 
 func (r *ranks) pack(dense []byte) {
-	for from := r[:]; len(from) >= 8; from, dense = from[8:], dense[6:] {
+	for from := r[:]; len(from) >= 8 && len(dense) >= 6; from, dense = from[8:], dense[6:] {
 		x := binary.LittleEndian.Uint64(from)
 		x = x&low6 | x>>2&(low6<<6)
 		x = x&low12 | x>>4&(low12<<12)

@@ -15,13 +15,14 @@ type Run struct {
 	Bytes     int // 1, or 2 for a long run of zeros
 }
 
-// Layout returns the sketch's present layout, as far as its runs are sound. O(Registers).
+// Layout returns the sketch's present layout. A damaged one has no runs, and ranks of 0. O(Registers).
 func (s *Sketch) Layout() Layout {
 	u := new(Union)
-	_ = u.Add(s) // Check reports damage
 	l := Layout{Dense: s.Dense(), Bytes: len(s.Bytes()), Ranks: u.ranks[:]}
-	if !l.Dense {
-		_ = eachRun(s.body(), func(_ int, r run) { l.Runs = append(l.Runs, Run{r.rank, r.length, r.size}) })
+	if u.Add(s) == nil && !l.Dense {
+		for _, r := range allRuns(s.body()) {
+			l.Runs = append(l.Runs, Run{r.rank, r.length, r.size})
+		}
 	}
 	return l
 }
@@ -31,5 +32,5 @@ func (s *Sketch) Check() error {
 	if _, err := Wrap(s.Bytes()); err != nil || s.Dense() {
 		return err
 	}
-	return eachRun(s.body(), func(int, run) {})
+	return checkRuns(s.body())
 }

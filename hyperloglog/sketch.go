@@ -154,10 +154,12 @@ func (s *Sketch) Count() (int64, error) {
 		u.ranks.mergeDense(s.body())
 		return u.Count(), nil
 	}
-	var h histogram
-	err := eachRun(s.body(), func(_ int, r run) { h[r.rank] += r.length })
-	if err != nil {
+	if err := checkRuns(s.body()); err != nil {
 		return 0, err
+	}
+	var h histogram
+	for _, r := range allRuns(s.body()) {
+		h[r.rank] += r.length
 	}
 	return h.estimate(), nil
 }

@@ -153,13 +153,16 @@ func TestSeekAgreesWithWalking(t *testing.T) {
 			sparse, total = appendRun(sparse, rank, length), total+length
 		}
 		at, previous := 0, 0
-		require.NoError(t, eachRun(sparse, func(first int, want run) {
+		require.NoError(t, checkRuns(sparse))
+		require.ErrorIs(t, checkRuns(sparse[:len(sparse)-1]), ErrCorrupt)
+		require.ErrorIs(t, checkRuns(append(sparse, 0)), ErrCorrupt)
+		for first, want := range allRuns(sparse) {
 			before := rng.IntN(want.length)
 			if r, a, p, b := seek(sparse, first+before); r != want || [...]int{a, p, b} != [...]int{at, previous, before} {
 				t.Fatalf("register %d of %x", first+before, sparse)
 			}
 			at, previous = at+want.size, at
-		}))
+		}
 	}
 }
 

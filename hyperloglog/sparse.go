@@ -3,6 +3,7 @@ package hyperloglog
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"slices"
 )
 
@@ -53,21 +54,25 @@ func appendRun(b []byte, rank uint8, length int) []byte {
 	return append(b, longZeroTag|byte((length-1)>>8), byte(length-1))
 }
 
-// eachRun visits the runs, each with its first register, as far as they are sound.
-func eachRun(sparse []byte, visit func(first int, r run)) error {
-	first := 0
-	for len(sparse) > 0 {
-		r := readRun(sparse)
-		if r.size == 0 || first+r.length > Registers {
-			return ErrCorrupt
-		}
-		visit(first, r)
-		first, sparse = first+r.length, sparse[r.size:]
-	}
-	if first != Registers {
+// checkRuns verifies that the last register ends the last run.
+func checkRuns(sparse []byte) error {
+	if r, at, _, before := seek(sparse, Registers-1); before+1 != r.length || at+r.size != len(sparse) {
 		return ErrCorrupt
 	}
 	return nil
+}
+
+// allRuns yields runs that have been checked, each with its first register.
+func allRuns(sparse []byte) iter.Seq2[int, run] {
+	return func(yield func(int, run) bool) {
+		for first, at := 0, 0; at < len(sparse); {
+			r := readRun(sparse[at:])
+			if !yield(first, r) {
+				return
+			}
+			first, at = first+r.length, at+r.size
+		}
+	}
 }
 
 // seek finds the run that holds a register: where it starts, where the run before

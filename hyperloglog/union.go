@@ -7,20 +7,24 @@ type Union struct {
 	dense bool // one of the sketches is
 }
 
-// Add includes a sketch. After an error the union is of no use. O(Registers).
+// Add includes a sketch. O(Registers).
 func (u *Union) Add(s *Sketch) error {
 	if s.Dense() {
 		u.dense = true
 		u.ranks.mergeDense(s.body())
 		return nil
 	}
-	return eachRun(s.body(), func(first int, r run) {
+	if err := checkRuns(s.body()); err != nil {
+		return err
+	}
+	for first, r := range allRuns(s.body()) {
 		if r.rank > 0 {
 			for i := first; i < first+r.length; i++ {
 				u.ranks[i] = max(u.ranks[i], r.rank)
 			}
 		}
-	})
+	}
+	return nil
 }
 
 // Count estimates how many distinct elements the sketches have been given between them. O(Registers).
@@ -30,7 +34,7 @@ func (u *Union) Count() int64 {
 }
 
 // Merge makes s count the elements of a union too. It stays sparse if all the
-// sketches are, and the limits allow. O(Registers), plus an [Sketch.Add] for each register that a sparse one gains.
+// sketches are, and the limits allow. O(Registers), plus a [Sketch.Add] for each register that a sparse one gains.
 func (s *Sketch) Merge(u *Union, limits Limits) error {
 	all := *u
 	if err := all.Add(s); err != nil {

@@ -17,6 +17,7 @@ type Area struct {
 	// The window is squares that cover the area. Its columns go round the Earth: west may be
 	// negative and east past the side. It has room to spare, so its rounding decides nothing.
 	west, east, south, north int64
+	southBits, northBits     uint64 // those rows as a hash has them, to turn most hashes down unsplit
 }
 
 // Circle returns the places within a radius, in metres.
@@ -43,6 +44,7 @@ func (a *Area) frame(factor, angle, cosine float64) {
 	up := a.halfHeight/earthRadius/degree + spare
 	a.south = index(max(a.center.Latitude-up, -MaxLatitude), MaxLatitude)
 	a.north = index(min(a.center.Latitude+up, MaxLatitude), MaxLatitude)
+	a.southBits, a.northBits = interleave(0, a.south), interleave(0, a.north)
 	a.west, a.east = 0, side
 	if sine := sin(min(angle, math.Pi/2)) / cosine; sine < 0.999 {
 		across := factor*asin(sine)/degree + spare
@@ -52,10 +54,17 @@ func (a *Area) frame(factor, angle, cosine float64) {
 
 // Measure returns the metres from the center to a hash's place, if that is in the area.
 func (a *Area) Measure(hash uint64) (distance float64, inside bool) {
-	if column, row := split(hash); row < a.south || row > a.north || (column-a.west)&(side-1) > a.east-a.west {
+	if hash&rowBits-a.southBits > a.northBits-a.southBits { // below the window, the difference wraps round
 		return 0, false
 	}
-	p := Decode(hash)
+	return a.measure(split(hash))
+}
+
+func (a *Area) measure(column, row int64) (distance float64, inside bool) {
+	if (column-a.west)&(side-1) > a.east-a.west {
+		return 0, false
+	}
+	p := middleOf(column, row)
 	cosine := cos(radians(p.Latitude))
 	if a.box && (northward(p, a.center) > a.halfHeight || haversine(p, Point{a.center.Longitude, p.Latitude}, cosine, cosine) > a.halfWidth) {
 		return 0, false

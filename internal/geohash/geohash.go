@@ -26,6 +26,7 @@ const (
 const (
 	axisBits = 26
 	side     = 1 << axisBits
+	rowBits  = 0x55555555_55555555 // of a hash
 
 	earthRadius = 6372797.560856 // metres
 	degree      = math.Pi / 180
@@ -45,8 +46,9 @@ func Encode(p Point) uint64 {
 }
 
 // Decode returns the middle of a hash's square.
-func Decode(hash uint64) Point {
-	column, row := split(hash)
+func Decode(hash uint64) Point { return middleOf(split(hash)) }
+
+func middleOf(column, row int64) Point {
 	return Point{middle(column, MaxLongitude), middle(row, MaxLatitude)}
 }
 
@@ -82,7 +84,10 @@ func index(angle, limit float64) int64 {
 func border(i int64, limit float64) float64 { return float64(float64(i)/side*(2*limit)) - limit }
 
 func middle(i int64, limit float64) float64 {
-	return min(float64((border(i, limit)+border(i+1, limit))/2), limit)
+	if i >= side {
+		return limit
+	}
+	return float64((border(i, limit) + border(i+1, limit)) / 2)
 }
 
 func interleave(column, row int64) uint64 { return spread(uint64(column))<<1 | spread(uint64(row)) }
@@ -95,12 +100,12 @@ func spread(x uint64) uint64 {
 	x = (x | x<<8) & 0x00ff00ff_00ff00ff
 	x = (x | x<<4) & 0x0f0f0f0f_0f0f0f0f
 	x = (x | x<<2) & 0x33333333_33333333
-	return (x | x<<1) & 0x55555555_55555555
+	return (x | x<<1) & rowBits
 }
 
 // gather undoes spread, and ignores the odd bits.
 func gather(x uint64) uint64 {
-	x &= 0x55555555_55555555
+	x &= rowBits
 	x = (x | x>>1) & 0x33333333_33333333
 	x = (x | x>>2) & 0x0f0f0f0f_0f0f0f0f
 	x = (x | x>>4) & 0x00ff00ff_00ff00ff
