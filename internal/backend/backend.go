@@ -102,7 +102,7 @@ type Tx interface {
 	ZRem(key string, members ...string)
 
 	// Overdraw lets the later writes pass the memory cap: draining a full queue takes a little room
-	// first. A server checks its cap at the first write only, so make the largest write first.
+	// first. A server checks its cap at the first write only, so make the largest write first. There it needs Receipts.
 	Overdraw()
 }
 
