@@ -1,5 +1,6 @@
-// The server to test, which must be empty.
-export const url = new URL(process.env.REDIS_URL).href;
+// The server to test, which must be empty: a URL, or the path of a socket.
+export const url = process.env.REDIS_URL;
+if (!url) throw new Error("set REDIS_URL");
 
 // Both clients reconnect for ever, so a broken server would otherwise hang the test.
 setTimeout(() => {
