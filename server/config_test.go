@@ -35,7 +35,7 @@ func TestConfigLines(t *testing.T) {
 	before := *c
 	for _, line := range []string{
 		"maxmemory 1tb", "maxmemory 9999999999999gb", "maxmemory -1", "port 65536", "port 1 2", "port", "save 10", "appendonly maybe", "nosuch 1",
-		"cluster-enabled yes", "replicaof localhost 1", "user bob on >hunter2", "rename-command CONFIG hunter2", "aclfile hunter2", "requirepass hunter2 hunter2",
+		"cluster-enabled yes", "replicaof localhost", "replicaof localhost 0", "replica-read-only no", "user bob on >hunter2", "rename-command CONFIG hunter2", "aclfile hunter2", "requirepass hunter2 hunter2",
 		"client-output-buffer-limit normal 1 1 1 other 1 1 1", "notify-keyspace-events Km",
 	} {
 		words := strings.Fields(line)

@@ -17,6 +17,11 @@
 // its read buffer. Connections run in parallel, as callers of the DB do.
 // Nobody ever waits for a client: what its socket does not take goes to its outbox.
 //
+// # Replication
+//
+// PSYNC turns a client into a replica: a sender takes over the writing side of its socket, and feeds it
+// from the backlog that the store keeps. REPLICAOF starts the same link as package replication does.
+//
 // # Limits
 //
 // The names are settings, for [Options.Settings], [Config.Set] and CONFIG SET.

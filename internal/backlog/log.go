@@ -73,7 +73,7 @@ type Log struct {
 
 // New returns the log of a store that is a primary with no replicas.
 func New(store *keyspace.Store) *Log {
-	l := &Log{store: store, created: time.Now()}
+	l := &Log{store: store, created: time.Now(), lastPing: time.Now()}
 	l.restart(Position{ID: NewID(), Database: unselected}, false)
 	return l
 }
