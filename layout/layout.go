@@ -34,7 +34,7 @@ type Key struct {
 
 	// Blocks are the runs of bytes that make up the key: always its entry, and
 	// then the text, sds, intset or ziplist of its value, if it has one. A list
-	// has the ziplist of its first node.
+	// has the ziplist of its first node, and a stream its first node.
 	Blocks []Block
 
 	Nodes    []Node                   // of a list
@@ -43,7 +43,8 @@ type Key struct {
 	Path     []skiplist.Step          // of the search that DB.LayoutWith was asked for
 
 	// Partial means that some of the value is not described: it is past a bound, or
-	// is a set with a table of integers and one of texts, of which Table is the larger.
+	// is a set with a table of integers and one of texts, of which Table is the larger,
+	// or a stream with groups or further nodes.
 	Partial bool
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/redkit/redkit/internal/str"
 	"github.com/redkit/redkit/layout"
 	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/stream"
 	"github.com/redkit/redkit/ziplist"
 	"github.com/redkit/redkit/zset"
 )
@@ -68,6 +69,8 @@ func (d *description) value(v keyspace.Value, options layout.Options) {
 		}
 		d.ziplist(v.Ziplist())
 		d.table(v.Table())
+	case *stream.Stream:
+		d.stream(v)
 	case *zset.Set:
 		d.sortedSet(v, options)
 	}
