@@ -180,11 +180,11 @@ func TestBackendThatTakesNoLease(t *testing.T) {
 
 func TestValueThatDoesNotFit(t *testing.T) {
 	w, huge := cachetest.NewWorld(t, openDB(t, redkit.Options{MaxMemory: 1 << 16})), strings.Repeat("x", 1<<17)
-	var heard error
-	p := w.Start(options{OnError: func(err error) { heard = err },
+	heard := make(chan error, 10)
+	p := w.Start(options{OnError: func(err error) { heard <- err },
 		Load: func(context.Context, string) (string, bool, error) { return huge, true, nil }})
 	assert.Equal(t, huge, p.Read("k"))
-	assert.ErrorIs(t, heard, redkit.ErrTooLarge)
+	assert.ErrorIs(t, <-heard, redkit.ErrTooLarge)
 	assert.Empty(t, w.Stored(w.Entry("k")), "the lease is given back")
 
 	require.NoError(t, p.Set(t.Context(), "k", "old"))
