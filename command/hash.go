@@ -75,18 +75,14 @@ func hashPut(op *keyspace.Op, key string, h *hash.Hash, deadline int64, event st
 	limits, undoing := op.Limits().Hash, op.Undoing(key)
 	before := h.Len()
 	h.Reserve(len(fields), limits)
-	hashLogPut(op, key, deadline, len(fields))
+	if op.Logging() {
+		hashLogPut(op, key, deadline, len(fields))
+	}
 	for _, f := range fields {
-		put := hash.Field{Name: f.Name, Value: f.Value, Deadline: deadline}
-		if deadline == keepDeadlines {
-			put.Deadline = h.Deadline(f.Name)
-		}
-		if undoing {
-			var old hash.Field
-			isNew := h.Put(put, limits, &old)
-			hashUndo(op, key, h, f.Name, !isNew, old)
+		if deadline == expire.None && !undoing {
+			h.Set(f.Name, f.Value, limits)
 		} else {
-			h.Put(put, limits, nil)
+			hashPutOne(op, key, h, f, deadline)
 		}
 		op.LogMore(f.Name, f.Value)
 	}
@@ -95,6 +91,20 @@ func hashPut(op *keyspace.Op, key string, h *hash.Hash, deadline int64, event st
 	}
 	op.FieldsChanged(key, event)
 	return h.Len() - before, nil
+}
+
+func hashPutOne(op *keyspace.Op, key string, h *hash.Hash, f Field, deadline int64) {
+	if deadline == keepDeadlines {
+		deadline = h.Deadline(f.Name)
+	}
+	put, limits := hash.Field{Name: f.Name, Value: f.Value, Deadline: deadline}, op.Limits().Hash
+	if !op.Undoing(key) {
+		h.Put(put, limits, nil)
+		return
+	}
+	var old hash.Field
+	isNew := h.Put(put, limits, &old)
+	hashUndo(op, key, h, f.Name, !isNew, old)
 }
 
 func hashAnyExpires(h *hash.Hash, fields []Field) bool {

@@ -125,7 +125,9 @@ func (s hashSyntax) fieldsAt(c *Call, i int) ([]string, error) {
 	return rest[:count*s.width], nil
 }
 
-func (f timeForm) hashExpire(c *Call) error {
+func (f timeForm) hashExpire(c *Call) error { return f.hashExpireIf(c, 1) }
+
+func (f timeForm) hashExpireIf(c *Call, maxConditions int) error {
 	expiry, err := f.readForField(c, 2)
 	if err != nil {
 		return hashTypeFirst(c, err)
@@ -146,7 +148,7 @@ func (f timeForm) hashExpire(c *Call) error {
 		}
 		return 1, nil
 	})
-	if err == nil && conditions > 1 {
+	if err == nil && conditions > maxConditions {
 		err = ReplyError("ERR Multiple condition flags specified")
 	}
 	if err != nil {
@@ -279,18 +281,27 @@ func loggedAnyKeyword(run func(*Call) error) func(*Call) error {
 
 func loggedHPExpireAt(c *Call) error {
 	hashClampLogged(c, 2)
-	return atMillis.hashExpire(c)
+	return atMillis.hashExpireIf(c, 2) // Valkey takes XX with GT or LT
 }
 
-// loggedHSetEx also drops Valkey's conditions on the key, which come before the fields.
+// loggedHSetEx also takes Valkey's options before FIELDS: conditions on the key,
+// and an expiry that is repeated, of which the last counts.
 func loggedHSetEx(c *Call) error {
-	for i := 2; i+1 < len(c.Args) && !c.Is(i, "FIELDS"); i++ {
-		if c.isAny(i, "NX", "XX") {
-			c.Args = slices.Concat(c.Args[:i], c.Args[i+1:])
-			i--
-		} else if c.Is(i, "PXAT") {
-			hashClampLogged(c, i+1)
+	var expiry []string
+	i := 2
+	for i+1 < len(c.Args) {
+		if option, ok := c.expiryKeyword(i, "KEEPTTL"); ok {
+			end := max(i, option.at) + 1
+			hashClampLogged(c, end-1)
+			expiry, i = c.Args[i:end], end
+		} else if c.isAny(i, "NX", "XX", "FNX", "FXX") {
+			i++
+		} else {
+			break
 		}
+	}
+	if i > 2+len(expiry) {
+		c.Args = slices.Concat(c.Args[:2], expiry, c.Args[i:])
 	}
 	return hashSetEx(c)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/alloc"
@@ -144,7 +145,8 @@ func (h *Hash) SetDeadline(field string, deadline int64) (previous int64) {
 			*h = timedHash(t, 0)
 		}
 		deadline = min(max(deadline, 1), MaxDeadline)
-		result, err := t.deadlines.AddWith(field, float64(deadline), zset.AddOptions{}, deadlineLimits())
+		// The set lets its argument escape. Without the copy, so would that of every write to a plain hash.
+		result, err := t.deadlines.AddWith(strings.Clone(field), float64(deadline), zset.AddOptions{}, deadlineLimits())
 		if err != nil {
 			panic(err) // no field is longer than a member may be
 		}

@@ -75,6 +75,9 @@ func (h *Hash) AppendValue(dst []byte, field string) (result []byte, ok bool) {
 
 // Set stores a value, with no deadline, and reports whether field is new. O(1).
 func (h *Hash) Set(field, value string, limits Limits) (added bool) {
+	if h.timed() == nil {
+		return h.store.Put(field, value, limits, nil)
+	}
 	return h.Put(Field{Name: field, Value: value}, limits, nil)
 }
 
