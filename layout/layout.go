@@ -50,7 +50,7 @@ type Key struct {
 
 // Block is a run of bytes, cut into fields.
 type Block struct {
-	Kind   string // entry, text, sds, intset, ziplist, or a hash's "ziplist of deadlines"
+	Kind   string // entry, text, sds, intset, node, ziplist, or a hash's "ziplist of deadlines"
 	Size   int    // the sum of the fields' sizes
 	Fields []Field
 }

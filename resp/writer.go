@@ -82,6 +82,9 @@ func (w *Writer) Int(n int64) { w.Buf = header(w.Buf, Integer, n) }
 func (w *Writer) Bulk(text string) { writeBulk(w, text) }
 
 // BulkBytes is [Writer.Bulk] for bytes.
+// It is not inlined, as in another package the generic call would move the caller's buffer to the heap.
+//
+//go:noinline
 func (w *Writer) BulkBytes(text []byte) { writeBulk(w, text) }
 
 func writeBulk[T string | []byte](w *Writer, text T) {
