@@ -67,7 +67,7 @@ func (c *Commands) XAddWith(key string, options XAddOptions, fields ...string) (
 		return stream.ID{}, false, err
 	}
 	before, growth := cmp.Or(found, &stream.Stream{}), 0
-	if id, err = options.id(before, op.Now()); err == nil {
+	if id, err = options.id(before, op.Now()); err == nil && (found == nil || op.Capped()) {
 		growth, err = before.CheckAdd(id, fields, limits)
 	}
 	if err == nil {
@@ -79,7 +79,9 @@ func (c *Commands) XAddWith(key string, options XAddOptions, fields ...string) (
 
 	s := streamEdit(&op, key, found)
 	defer s.Record(nil)
-	_ = s.Add(id, fields, limits) // CheckAdd has passed it
+	if err = s.Add(id, fields, limits); err != nil {
+		return stream.ID{}, false, err // the stream is not new, and has not changed
+	}
 	trimmed := s.Trim(trim)
 	if op.Logging() {
 		op.Log("XADD", key)

@@ -1,0 +1,68 @@
+package dispatch_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/redkit/redkit/internal/dispatch"
+	"github.com/redkit/redkit/internal/history"
+	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/rig"
+)
+
+// streamGroups describes the groups of a history's streams, with the times that a dump leaves out.
+func streamGroups(r *rig.Rig) (groups []string, err error) {
+	for i := range 4 {
+		reply, err := r.Send("XINFO", "STREAM", fmt.Sprint("stream:", i), "FULL", "COUNT", "0")
+		if err != nil {
+			return nil, err
+		}
+		if n := len(reply.Elems); n > 0 {
+			groups = append(groups, reply.Elems[n-1].String())
+		}
+	}
+	return groups, nil
+}
+
+func TestStreamTimesSurviveRollbackAndReplay(t *testing.T) {
+	commands, err := history.New(history.Options{Seed: 1, Length: 3000, Families: []string{"stream"}, Now: epoch})
+	require.NoError(t, err)
+	onStreams := slices.DeleteFunc(slices.Collect(commands), func(c history.Command) bool { return c.Args[0][0] != 'X' })
+	require.NoError(t, withTrial(keyspace.Settings{Limits: keyspace.DefaultLimits()}, func(tr *trial) error {
+		for chunk := range slices.Chunk(onStreams, 25) {
+			for _, c := range chunk {
+				if _, err := tr.step(c); err != nil {
+					return err
+				}
+			}
+			tr.now++
+			rollErr := tr.rollBack(t, chunk)
+			got, err := streamGroups(tr.Rig)
+			want, wantErr := streamGroups(tr.replica)
+			require.NoError(t, errors.Join(rollErr, err, wantErr))
+			require.Equal(t, want, got)
+		}
+		return nil
+	}))
+}
+
+func BenchmarkXAdd(b *testing.B) {
+	store, err := keyspace.New(keyspace.Config{Databases: 1}, keyspace.Settings{Limits: keyspace.DefaultLimits()})
+	require.NoError(b, err)
+	defer store.Close()
+	h, err := store.Handle(0)
+	require.NoError(b, err)
+	s, args := dispatch.NewTable().NewSession(h), strings.Fields("XADD s MAXLEN ~ 10000 * sensor kitchen reading 000000123456")
+	b.ReportAllocs()
+	for b.Loop() {
+		s.Out.Buf = s.Out.Buf[:0]
+		if err := s.Do(b.Context(), args...); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
