@@ -13,8 +13,12 @@ import (
 	"github.com/redkit/redkit/lua/internal/vm"
 )
 
-// loadTime is how long a library may take to register its functions, as in Redis.
-const loadTime = 500 * time.Millisecond
+const (
+	// loadTime is how long a library may take to register its functions, as in Redis.
+	loadTime = 500 * time.Millisecond
+	// reloadTime is for one that is in the store already, and must not lose its functions to a slow moment.
+	reloadTime = 10 * time.Second
+)
 
 // library is a [keyspace.Library] that has run.
 type library struct {
@@ -36,7 +40,7 @@ func (e *engine) Adopt(ctx context.Context, all, fresh []keyspace.Library) error
 	defer e.end()
 	loaded := make(map[string]*library, len(all))
 	for _, source := range fresh {
-		lib, err := e.load(source.Code)
+		lib, err := e.load(source.Code, loadTime)
 		if err != nil {
 			return err
 		}
@@ -87,7 +91,7 @@ func (e *engine) install(all []keyspace.Library, fresh map[string]*library) erro
 			continue
 		} else if lib == nil || lib.code != source.Code {
 			var err error
-			if lib, err = e.load(source.Code); err != nil {
+			if lib, err = e.load(source.Code, reloadTime); err != nil {
 				if _, stopped := errors.AsType[*interruption](err); stopped {
 					return err
 				}
@@ -121,13 +125,13 @@ func (l *libraries) add(name string, lib *library) (taken string) {
 	return taken
 }
 
-func (e *engine) load(source string) (*library, error) {
+func (e *engine) load(source string, limit time.Duration) (*library, error) {
 	code, err := vm.Compile(withoutShebang(source), functionChunk)
 	if err != nil {
 		return nil, dispatch.Errorf("Error compiling function: %v", err)
 	}
 	lib := &library{code: source, programs: map[string]*program{}}
-	e.loading, e.run.deadline = lib, time.Now().Add(loadTime)
+	e.loading, e.run.deadline = lib, time.Now().Add(limit)
 	e.machine.WithGlobals(e.loadGlobals, func() { _, err = e.machine.Run(e.machine.Load(code)) })
 	e.loading = nil
 	thrown, failed := errors.AsType[*vm.Error](err)

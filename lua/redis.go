@@ -170,7 +170,7 @@ func (e *engine) refusal(spec *dispatch.Spec) error {
 	switch r := &e.run; {
 	case spec.Flags.Has(dispatch.NoScript):
 		return dispatch.ReplyError("ERR This Redis command is not allowed from script")
-	case spec.Flags.Has(dispatch.Write) && r.readOnly:
+	case r.readOnly && (spec.Flags.Has(dispatch.Write) || spec.Name == "publish" || spec.Name == "spublish"):
 		return dispatch.ReplyError("ERR Write commands are not allowed from read-only scripts.")
 	case spec.Flags.Has(dispatch.DenyOOM) && r.full && !r.wrote:
 		return keyspace.ErrOutOfMemory

@@ -44,6 +44,7 @@ func Compile(source, name string) (*Code, error) {
 	if failure, ok := errors.AsType[*lua.CompileError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %s", name, failure.Line, failure.Message)
 	}
+	proto.IsVarArg &^= lua.VarArgNeedsArg // or each run would make the table arg, which a chunk cannot see
 	return &Code{proto, link(proto)}, err
 }
 
