@@ -177,8 +177,9 @@ func (q *GeoQuery) run(op *keyspace.Op, key string, use func([]geoCandidate)) er
 	if z == nil {
 		return err
 	}
-	center, ok := q.center, true
+	center := q.center
 	if q.fromMember {
+		var ok bool
 		if center, ok = geoPlace(z, q.member); !ok {
 			return ErrNoSuchMember
 		}

@@ -44,7 +44,7 @@ func TestPFCountCachesOnlyWhereItMayWrite(t *testing.T) {
 		stale := f.textAt("k")
 
 		want := count(f.Reads.PFCount("k"))
-		assert.InEpsilon(t, elements, want, 0.03)
+		assert.InDelta(t, 1, float64(want)/float64(elements), 0.03)
 		assert.Equal(t, want, count(f.PFCount("k", "missing")))
 		f.rolledBack(func(tx *Commands) { assert.Equal(t, want, count(tx.PFCount("k"))) })
 		journal.err = errors.New("the disk is full")

@@ -16,7 +16,9 @@ type Field struct {
 type Window [9]byte
 
 // Bytes returns the index of the field's first byte, and how many it touches.
-func (f Field) Bytes() (first, n int) { return int(f.Offset >> 3), (int(f.Offset&7) + f.Width + 7) >> 3 }
+func (f Field) Bytes() (first, n int) {
+	return int(f.Offset >> 3), (int(f.Offset&7) + f.Width + 7) >> 3
+}
 
 // Window copies the field's surroundings out of a bitmap.
 func (f Field) Window(b []byte) (w Window) {
