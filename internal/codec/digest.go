@@ -17,10 +17,21 @@ import (
 
 // Digest hashes a key's database, name, type, deadline and contents, whatever
 // their encoding. A sum of digests does not depend on the order of the keys.
-func Digest(database int, r *keyspace.Record) uint64 {
+func Digest(database int, r *keyspace.Record) uint64 { return digestKey(database, r, digestValue(r)) }
+
+// LooseDigest is [Digest] without a stream's consumers, pending entries and
+// counts of entries read, some changes to which real servers do not log.
+func LooseDigest(database int, r *keyspace.Record) uint64 {
+	if s, ok := r.Value.(*stream.Stream); ok {
+		return digestKey(database, r, digestStream(s, false))
+	}
+	return Digest(database, r)
+}
+
+func digestKey(database int, r *keyspace.Record, value uint64) uint64 {
 	d := chain(uint64(database), xxhash.Sum64String(r.Key))
 	d = chain(d, xxhash.Sum64String(string(r.Type())))
-	return chain(chain(d, uint64(r.Deadline)), digestValue(r))
+	return chain(chain(d, uint64(r.Deadline)), value)
 }
 
 // chain hashes two numbers in their order.
@@ -59,7 +70,7 @@ func digestValue(r *keyspace.Record) (d uint64) {
 			d += chain(xxhash.Sum64String(member), math.Float64bits(score))
 		}
 	case *stream.Stream:
-		d = digestStream(v)
+		d = digestStream(v, true)
 	default:
 		d = xxhash.Sum64String(r.String())
 	}

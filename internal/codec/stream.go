@@ -94,7 +94,7 @@ func addGroup(b *stream.Builder, from *persist.StreamGroup) error {
 }
 
 // digestStream leaves out when consumers were seen and active, which no log keeps.
-func digestStream(s *stream.Stream) (d uint64) {
+func digestStream(s *stream.Stream, deliveries bool) (d uint64) {
 	number := func(n int64) { d = chain(d, uint64(n)) }
 	id := func(id stream.ID) { d = chain(chain(d, id.Ms), id.Seq) }
 	text := func(text string) { d = chain(d, xxhash.Sum64String(text)) }
@@ -111,7 +111,9 @@ func digestStream(s *stream.Stream) (d uint64) {
 	}
 	for g := range s.Groups() {
 		text(g.Name())
-		id(g.Position().LastID)
+		if id(g.Position().LastID); !deliveries {
+			continue
+		}
 		number(g.Position().EntriesRead)
 		for consumer := range g.Consumers() {
 			text(consumer.Name())

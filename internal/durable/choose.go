@@ -12,7 +12,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/codec"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
 )
@@ -113,17 +113,20 @@ func outdates(ctx context.Context, snapshot *Source, taken time.Time, log *Sourc
 		return false, nil
 	}
 	now := time.Now()
-	saved, keys, err := snapshot.digest(ctx, now)
+	saved, err := snapshot.digest(ctx, now)
 	if err != nil {
 		return false, err
 	}
-	replayed, _, err := log.digest(ctx, now)
+	replayed, err := log.digest(ctx, now)
 	switch {
-	case err != nil || saved == replayed:
+	case err != nil || saved.exact == replayed.exact:
 		return false, err
 	case taken.After(snapshot.Files[0].modified.Add(time.Second)): // the clock that dated it was ahead of the files'
-	case taken.After(logged) && keys > 0: // a Redis that ignores the log starts empty, and saves that
+	case taken.After(logged) && saved.keys > 0: // a Redis that ignores the log starts empty, and saves that
 		return true, nil
+	}
+	if saved.loose == replayed.loose { // the log may just lack what Redis never logs
+		return false, nil
 	}
 	return false, ambiguous(snapshot.Files[0].Path, log)
 }
@@ -136,24 +139,35 @@ func ambiguous(snapshot string, log *Source) error {
 	return fmt.Errorf("%w: move away either %s or %s", ErrAmbiguous, snapshot, path)
 }
 
-func (s *Source) digest(ctx context.Context, now time.Time) (digest uint64, keys int, err error) {
+// digests sums up a state.
+type digests struct {
+	exact, loose uint64
+	keys         int
+}
+
+func (s *Source) digest(ctx context.Context, now time.Time) (d digests, err error) {
 	err = withScratch(keyspace.Config{Clock: func() time.Time { return now }}, nil, func(h keyspace.Handle) error {
 		if _, err := s.Replay(ctx, h, nil); err != nil {
 			return err
 		}
-		commands := command.On(h)
-		keys = h.Store().Stats().Keys
-		if digest, err = commands.Digest(); err != nil {
-			return err
-		}
-		return wide(h, "digest", func(op *keyspace.Op) error {
-			for _, library := range op.Libraries() {
-				digest += xxhash.Sum64String(library.Code)
-			}
-			return nil
-		})
+		d.keys = h.Store().Stats().Keys
+		return wide(h, "digest", d.add)
 	})
-	return digest, keys, err
+	return d, err
+}
+
+func (d *digests) add(op *keyspace.Op) error {
+	for _, library := range op.Libraries() {
+		sum := xxhash.Sum64String(library.Code)
+		d.exact, d.loose = d.exact+sum, d.loose+sum
+	}
+	for _, database := range op.Databases() {
+		_ = op.Use(database) // it exists
+		for r := range op.All() {
+			d.exact, d.loose = d.exact+codec.Digest(database, &r), d.loose+codec.LooseDigest(database, &r)
+		}
+	}
+	return nil
 }
 
 // withScratch lends fn an empty store. By default it has every database and no cap.

@@ -194,9 +194,9 @@ func (l *life) recovers(c crash, s setup) uint64 {
 	k.close(l.t)
 	source, err := openSource(l.t.Context(), again, "db", Names{}, nil)
 	require.NoError(l.t, err, c.when)
-	second, _, err := source.digest(l.t.Context(), time.UnixMilli(startMillis))
+	second, err := source.digest(l.t.Context(), time.UnixMilli(startMillis))
 	require.NoError(l.t, err, c.when)
-	require.Equal(l.t, digest, second, c.when)
+	require.Equal(l.t, digest, second.exact, c.when)
 	return digest
 }
 

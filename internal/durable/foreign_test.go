@@ -82,6 +82,12 @@ func TestDirectoriesOfRedis(t *testing.T) {
 		setup{}.digest(t, fsys)
 		assert.Contains(t, fsys.Files()["db/appendonlydir.superseded-1/appendonly.aof.1.incr.aof"], bare("SET k 2"))
 
+		// Redis does not log a consumer that has got nothing.
+		group := []string{"SET k 1", "XGROUP CREATE s g 0 MKSTREAM"}
+		fsys = put(t, new(disktest.FS), redisLog(t, group...)...)
+		put(t, fsys, dumpFile, snapshotOf(t, time.Now(), append(group, "XGROUP CREATECONSUMER s g c")...))
+		assert.Equal(t, []string{":2"}, setup{}.replies(t, fsys, "DBSIZE"))
+
 		// A snapshot from a machine whose clock is ahead is imported only once.
 		fsys = put(t, new(disktest.FS), dumpFile, snapshotOf(t, time.Now().Add(time.Hour), "SET k 1"))
 		setup{}.replies(t, fsys, "INCR k")
