@@ -230,11 +230,11 @@ func (o *hashExpiryOption) read(c *Call, i int) (taken int, err error) {
 	return 2, err
 }
 
-const hashBadCount ReplyError = "ERR invalid number of fields"
+const errFieldCount ReplyError = "ERR invalid number of fields"
 
 func hashGetEx(c *Call) error {
 	option := hashExpiryOption{keyword: "PERSIST", expiry: command.KeepTTL()}
-	fields, err := hashSyntax{from: 2, width: 1, badCount: hashBadCount}.read(c, func(i int) (int, error) { return option.read(c, i) })
+	fields, err := hashSyntax{from: 2, width: 1, badCount: errFieldCount}.read(c, func(i int) (int, error) { return option.read(c, i) })
 	if err != nil {
 		return hashTypeFirst(c, err)
 	}
@@ -244,7 +244,7 @@ func hashGetEx(c *Call) error {
 func hashSetEx(c *Call) error {
 	var o command.HSetOptions
 	option := hashExpiryOption{keyword: "KEEPTTL", means: command.KeepTTL()}
-	pairs, err := hashSyntax{from: 2, width: 2, badCount: hashBadCount}.read(c, func(i int) (int, error) {
+	pairs, err := hashSyntax{from: 2, width: 2, badCount: errFieldCount}.read(c, func(i int) (int, error) {
 		switch {
 		case !c.Is(i, "FNX") && !c.Is(i, "FXX"):
 			return option.read(c, i)
