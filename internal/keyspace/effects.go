@@ -91,6 +91,7 @@ type Effects struct {
 	broken   []*atomic.Bool // the flags of the watches that the changes break
 
 	expiredFields int64
+	keptArgs      int // the most bytes of args that are kept for reuse, if more than maxKept
 }
 
 type loggedCommand struct{ database, args, start int }
@@ -150,6 +151,9 @@ func (e *Effects) Encode(dst []byte, selected *int, withRelayed bool) []byte {
 // maxKept is the most elements that a buffer keeps for reuse.
 const maxKept = 1024
 
+// maxKeptWide is the most bytes of commands that transactions keep room for. They log in bulk, and a store has one such buffer.
+const maxKeptWide = 256 << 10
+
 func emptied[T any](buffer []T) []T {
 	if cap(buffer) > maxKept {
 		return nil
@@ -163,7 +167,10 @@ func (e *Effects) isEmpty() bool {
 }
 
 func (e *Effects) reset() {
-	e.args, e.commands = emptied(e.args), emptied(e.commands)
+	if e.args = e.args[:0]; cap(e.args) > max(maxKept, e.keptArgs) {
+		e.args = nil
+	}
+	e.commands = emptied(e.commands)
 	e.relayed, e.relays = emptied(e.relayed), 0
 	e.changes, e.broken = emptied(e.changes), emptied(e.broken)
 	e.expiredFields = 0
@@ -173,6 +180,7 @@ func (op *Op) effectsBuffer() *Effects {
 	if op.effects == nil {
 		if op.txn != nil {
 			op.effects = &op.txn.effects
+			op.effects.keptArgs = maxKeptWide
 		} else {
 			st := op.stripe()
 			if st.effects == nil {
