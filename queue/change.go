@@ -37,6 +37,7 @@ type change struct {
 // applyAll makes the changes in order, as the body of a transaction.
 func (c *core) applyAll(tx backend.Tx, changes []*change) error {
 	l := newLedger(tx, &c.keys, len(changes))
+	defer l.recycle()
 	entries := make([]*entry, len(changes))
 	for i, ch := range changes {
 		entries[i] = l.include(ch.id)

@@ -32,6 +32,8 @@ type claimant struct {
 	answer  chan answer // gets one, as the claimant is taken off its list
 }
 
+var idleClaimants = sync.Pool{New: func() any { return &claimant{answer: make(chan answer, 1)} }}
+
 type answer struct {
 	job claimed
 	ok  bool
@@ -55,13 +57,15 @@ func (c *core) claim(ctx context.Context, wait bool) answer {
 	if wait {
 		line = &s.waiters
 	}
+	me, _ := idleClaimants.Get().(*claimant)
+	defer idleClaimants.Put(me)
 	s.mu.Lock()
 	if s.running = s.running || c.spawn(c.serveClaims); !s.running {
 		s.mu.Unlock()
 		return answer{err: ErrClosed}
 	}
 	s.arrivals++
-	me := &claimant{s.arrivals, make(chan answer, 1)}
+	me.arrival = s.arrivals
 	place := line.PushBack(me)
 	s.mu.Unlock()
 	if !wait {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -22,13 +23,14 @@ type lane struct {
 	running bool // a goroutine is draining the lane
 }
 
-// call is a change whose caller waits. The lane owns it until done is closed.
+// call is a change whose caller waits. The lane owns it until it has sent on done.
 type call struct {
 	change
 	ctx  context.Context //nolint:containedctx // tells whether the caller still waits
-	done chan struct{}
-	err  error
+	done chan error
 }
+
+var idleCalls = sync.Pool{New: func() any { return &call{done: make(chan error, 1)} }}
 
 // submit makes a change. If the context ends first, the change may still be made, but only if it has begun.
 func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error) {
@@ -39,7 +41,8 @@ func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error
 	if ch.action == doAdd {
 		l = &c.adds
 	}
-	call := &call{change: ch, ctx: ctx, done: make(chan struct{})}
+	call, _ := idleCalls.Get().(*call)
+	call.change, call.ctx = ch, ctx
 	l.mu.Lock()
 	if l.running = l.running || c.spawn(func() { c.drain(l) }); !l.running {
 		l.mu.Unlock()
@@ -49,8 +52,10 @@ func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error
 	l.mu.Unlock()
 
 	select {
-	case <-call.done:
-		return call.duplicate, call.err
+	case err = <-call.done:
+		duplicate, call.change, call.ctx = call.duplicate, change{}, nil
+		idleCalls.Put(call)
+		return duplicate, err
 	case <-ctx.Done():
 		return false, ctx.Err()
 	}
@@ -85,8 +90,7 @@ func (l *lane) refuse(cause error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, call := range l.pending {
-		call.err = cause
-		close(call.done)
+		call.done <- cause
 	}
 	l.pending = nil
 }
@@ -105,10 +109,7 @@ func (c *core) run(batch []*call) error {
 		err = errors.Join(ErrClosed, err)
 	}
 	for _, call := range batch {
-		if call.err = err; err == nil {
-			call.err = call.refusal
-		}
-		close(call.done)
+		call.done <- cmp.Or(err, call.refusal)
 	}
 	return err
 }

@@ -1,6 +1,9 @@
 package queue
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/redkit/redkit/internal/backend"
 	"github.com/redkit/redkit/internal/keyspace"
 )
@@ -50,8 +53,21 @@ type ledger struct {
 	sleeping bool // the ready list is empty, so workers may be waiting on it
 }
 
+var idleLedgers = sync.Pool{New: func() any { return &ledger{byID: map[string]*entry{}} }}
+
+// newLedger returns a ledger with room for this many jobs.
 func newLedger(tx backend.Tx, k *keys, most int) *ledger {
-	return &ledger{tx: tx, keys: k, entries: make([]entry, 0, most), byID: make(map[string]*entry, most)}
+	l, _ := idleLedgers.Get().(*ledger)
+	l.tx, l.keys, l.entries = tx, k, slices.Grow(l.entries, most)
+	return l
+}
+
+// recycle ends the use of a ledger and its entries. It is optional.
+func (l *ledger) recycle() {
+	clear(l.entries)
+	clear(l.byID)
+	*l = ledger{entries: l.entries[:0], byID: l.byID}
+	idleLedgers.Put(l)
 }
 
 // include returns the job's entry, which load fills in.
@@ -116,7 +132,7 @@ func add[T any](list *[]T, n int, item T) {
 }
 
 func (l *ledger) gather() (w writes) {
-	const typicalRecord = 64
+	const typicalRecord = 72
 	records := encoder{make([]byte, 0, typicalRecord*len(l.entries))}
 	for i := range l.entries {
 		e, n := &l.entries[i], len(l.entries)-i

@@ -3,9 +3,11 @@ package queue
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -120,7 +122,7 @@ func (q *Queue[V]) addition(value V, options AddOptions) (ch change, err error) 
 	ch = change{action: doAdd, id: options.ID, delay: options.Delay}
 	switch {
 	case ch.id == "":
-		ch.id = rand.Text()
+		ch.id = randomID()
 	case len(ch.id) > maxName:
 		return ch, fmt.Errorf("the id has %d bytes, and may have %d", len(ch.id), maxName)
 	}
@@ -137,6 +139,14 @@ func (q *Queue[V]) addition(value V, options AddOptions) (ch change, err error) 
 		err = fmt.Errorf("the value has %d bytes, and may have %d", len(ch.text), maxPayload)
 	}
 	return ch, err
+}
+
+// randomID has 120 bits from the runtime's generator, which is ChaCha8 seeded by the operating system.
+func randomID() string {
+	var b [16]byte
+	binary.LittleEndian.PutUint64(b[:], rand.Uint64())
+	binary.LittleEndian.PutUint64(b[8:], rand.Uint64())
+	return base32.StdEncoding.EncodeToString(b[:15])
 }
 
 // join makes a change inside a user's transaction.

@@ -38,6 +38,7 @@ func (c *core) take(tx backend.Tx, n int) (h haul, err error) {
 		return h, err
 	}
 	l := newLedger(tx, &c.keys, len(head.Values)+len(due[Active])+len(due[Delayed])+len(due[Finished]))
+	defer l.recycle()
 	for _, id := range head.Values {
 		if id.Value != "" {
 			l.include(id.Value)
