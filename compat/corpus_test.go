@@ -218,7 +218,7 @@ func TestPayloadsOfNewerTypes(t *testing.T) {
 		}
 		requireRows(t, theirs.rows(t), senderOf(t, logged).rows(t), "from "+product.Name)
 		require.NoError(t, logged.Close())
-		_, restarted := startLogging(t, product, dir)
-		requireRows(t, theirs.rows(t), sender(restarted.Do).rows(t), "from our log", "active_ms")
+		_, again := startLogging(t, product, dir)
+		requireRows(t, theirs.rows(t), sender(again.Do).rows(t), "from our log", "active_ms")
 	}
 }

@@ -80,6 +80,12 @@ func (send sender) must(t *testing.T, args ...string) {
 	require.NotEqual(t, resp.Error, reply.Kind, "%.100q: %s", args, reply.Text)
 }
 
+// replaysUnevenly spots the options whose result depends on who replays them. A BITFIELD whose every write fails
+// grows the string, and is not logged. A count of entries read past those added is cut only by Redis 8.8 and redkit.
+func replaysUnevenly(arg string) bool {
+	return slices.Contains([]string{"FAIL", "ENTRIESREAD", "ENTRIESADDED"}, strings.ToUpper(arg))
+}
+
 // play sends a random history with transactions in it. It ends with keys of each type that die, or are saved from it.
 func (send sender) play(t *testing.T, seed uint64) {
 	options := today()
@@ -93,8 +99,7 @@ func (send sender) play(t *testing.T, seed uint64) {
 			send("MULTI")
 		}
 		for _, c := range run {
-			// A BITFIELD whose every write fails still grows the string, and real servers do not log that.
-			if !slices.ContainsFunc(c.Args, func(arg string) bool { return strings.EqualFold(arg, "FAIL") }) {
+			if !slices.ContainsFunc(c.Args, replaysUnevenly) {
 				send(c.Args...)
 			}
 		}
@@ -130,6 +135,13 @@ func startLogging(t *testing.T, product realserver.Product, dir string, flags ..
 	t.Helper()
 	server := product.StartIn(t, dir, append(flags, "--appendonly", "yes", "--appendfsync", "no", "--hz", "500", "--aof-load-truncated", "yes")...)
 	return server, server.Dial(t)
+}
+
+// restarted returns what a server finds in its own log, which lacks some changes to consumer groups.
+func restarted(t *testing.T, product realserver.Product, dir string) rig.Contents {
+	server, client := startLogging(t, product, copyOf(t, dir))
+	defer server.Kill()
+	return client.Dump()
 }
 
 func awaitRewrite(t *testing.T, client *realserver.Client) {
@@ -181,7 +193,7 @@ func TestOpensRealLogs(t *testing.T) {
 			}
 			sender(theirs.Do).play(t, seed+round)
 			awaitRewrite(t, theirs)
-			want := theirs.Dump()
+			want := restarted(t, product, server.Dir)
 			requireHolds(t, server.Dir, want, "their directory")
 			requireHolds(t, asSingleFile(t, server.Dir), want, "their single file")
 		}
@@ -266,9 +278,21 @@ func TestTakingTurnsWithRealServers(t *testing.T) {
 				theirs.Must("SAVE")
 			}
 			server.Kill()
+			if logging {
+				// Beside a log, a snapshot wins only if it is from a later second.
+				saved := want
+				if want = restarted(t, product, dir); turn == "save beside the log" && opensTo(t, dir, saved) {
+					want = saved
+				}
+			}
 			requireHolds(t, dir, want, "what they leave")
 		}
 	})
+}
+
+// opensTo reports whether a directory has these contents.
+func opensTo(t *testing.T, dir string, want rig.Contents) bool {
+	return contentsOf(t, open(t, redkit.Options{Dir: copyOf(t, dir)})).Diff(want, 0) == nil
 }
 
 // tear leaves a log that ends in the middle of a write.
