@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"errors"
 	"log/slog"
 	"math"
 	"strings"
@@ -27,8 +28,8 @@ func (e *engine) openRedis() {
 		return t
 	}
 	redis := withConstants(vm.Funcs{
-		"call":  func(c vm.Call) int { return e.call(c, true) },
-		"pcall": func(c vm.Call) int { return e.call(c, false) },
+		"call":  func(c vm.Call) int { return e.call(c, raising) },
+		"pcall": func(c vm.Call) int { return e.call(c, protected) },
 		"log":   e.log, "setresp": e.setProtocol, "acl_check_cmd": e.checkCommand,
 		"sha1hex": sha1Hex, "error_reply": errorReply, "status_reply": statusReply, "set_repl": setReplication,
 		"replicate_commands": func(c vm.Call) int { return c.Return(lua.LTrue) },
@@ -39,6 +40,7 @@ func (e *engine) openRedis() {
 		redis.RawSetString(name, lua.LNumber(targets))
 	}
 	redis.RawSetString("REPL_SLAVE", redis.RawGetString("REPL_REPLICA"))
+	m.SetResultless(redis.RawGetString("call"), func(c vm.Call) int { return e.call(c, resultless) })
 	m.SetGlobal("redis", m.Freeze(redis))
 	m.SetGlobal("server", m.Global("redis")) // Valkey's name for it
 
@@ -65,8 +67,16 @@ const (
 	maxKeptArgs, maxKeptReply = 1024, 64 << 10
 )
 
-// call runs a command. Its error reply is raised, or else returned.
-func (e *engine) call(c vm.Call, raise bool) int {
+// callStyle says what becomes of a command's reply.
+type callStyle uint8
+
+const (
+	protected  callStyle = iota // it is returned, even if it is an error
+	raising                     // an error is raised
+	resultless                  // and any other reply is dropped
+)
+
+func (e *engine) call(c vm.Call, style callStyle) int {
 	c.Work(stepsPerCommand)
 	reply, err := e.command(c)
 	if cap(e.args) > maxKeptArgs {
@@ -74,7 +84,9 @@ func (e *engine) call(c vm.Call, raise bool) int {
 	}
 	clear(e.args)
 	if err == nil {
-		c.Work(len(reply) / 16)
+		if c.Work(len(reply) / 16); style == resultless {
+			return 0
+		}
 		return c.Return((&replyReader{c.M, reply}).value())
 	}
 	text := err.Error()
@@ -82,7 +94,7 @@ func (e *engine) call(c vm.Call, raise bool) int {
 		text = string(reply[len("-") : len(reply)-len("\r\n")])
 		e.run.failure = commandFailure{text, err}
 	}
-	if raise {
+	if style != protected {
 		return c.Throw(c.M.Field("err", lua.LString(text)))
 	}
 	return c.Return(c.M.Field("err", lua.LString(text)))
@@ -180,12 +192,12 @@ func (e *engine) refusal(spec *dispatch.Spec) error {
 
 // checkCommand is redis.acl_check_cmd. The only user may run every command.
 func (e *engine) checkCommand(c vm.Call) int {
-	switch _, err := e.resolve(c); err { //nolint:errorlint // Nothing wraps them.
-	case nil:
+	switch _, err := e.resolve(c); {
+	case err == nil:
 		return c.Return(lua.LTrue)
-	case errUnknownCommand:
+	case errors.Is(err, errUnknownCommand):
 		return fail(c, "Invalid command passed to redis.acl_check_cmd()")
-	case errArity:
+	case errors.Is(err, errArity):
 		return fail(c, "Wrong number of args for redis.acl_check_cmd()")
 	default:
 		return fail(c, strings.TrimPrefix(err.Error(), "ERR "))

@@ -50,6 +50,8 @@ type Machine struct {
 	globalsMeta, stringMeta *lua.LTable // frozen, for getmetatable
 	enter                   *lua.LFunction
 
+	full, resultless lua.LValue // see [Machine.SetResultless]
+
 	steps   int
 	stopped error
 	line    int // where the last error was raised

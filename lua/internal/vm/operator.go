@@ -14,6 +14,7 @@ type intrinsic string
 const (
 	concatIntrinsic intrinsic = "\x00intrinsic concat"
 	boundIntrinsic  intrinsic = "\x00intrinsic bound"
+	unusedIntrinsic intrinsic = "\x00intrinsic unused"
 	extendIntrinsic intrinsic = "\x00intrinsic extend"
 )
 
@@ -26,6 +27,12 @@ var intrinsics = map[intrinsic]*lua.LFunction{
 		}
 		return c.ReturnNumber(n)
 	}),
+	unusedIntrinsic: Function(func(c Call) int {
+		if fn, _ := c.Arg(1).(*lua.LFunction); fn != nil && fn == c.M.full {
+			return c.Return(c.M.resultless)
+		}
+		return 1
+	}),
 	extendIntrinsic: Function(func(c Call) int {
 		t, length := c.Table(1), c.Int(2)
 		for i := 3; i <= c.Count(); i++ {
@@ -33,6 +40,11 @@ var intrinsics = map[intrinsic]*lua.LFunction{
 		}
 		return c.Return(t)
 	}),
+}
+
+// SetResultless has a statement like "x.call()", which drops the results, call resultless in place of full.
+func (m *Machine) SetResultless(full lua.LValue, resultless Func) {
+	m.full, m.resultless = full, Function(resultless)
 }
 
 // concat joins its arguments from the right: each run of strings and numbers at once, and the rest by metamethods.

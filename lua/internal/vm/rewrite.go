@@ -127,6 +127,7 @@ func (r *rewriter) statement(s ast.Stmt) ast.Stmt {
 		}
 	case *ast.FuncCallStmt:
 		r.visit(&s.Expr)
+		dropResults(s)
 	case *ast.DoBlockStmt:
 		r.block(s.Stmts)
 	case *ast.WhileStmt:
@@ -159,6 +160,17 @@ func (r *rewriter) statement(s ast.Stmt) ast.Stmt {
 		r.failf(s, "Lua 5.1 has no goto")
 	}
 	return s
+}
+
+// dropResults serves [Machine.SetResultless]. A table for a reply that nobody reads costs more than most commands.
+func dropResults(s *ast.FuncCallStmt) {
+	if call, ok := s.Expr.(*ast.FuncCallExpr); ok {
+		if field, ok := call.Func.(*ast.AttrGetExpr); ok {
+			if name, ok := field.Key.(*ast.StringExpr); ok && name.Value == "call" {
+				call.Func = callIntrinsic(unusedIntrinsic, field, field)
+			}
+		}
+	}
 }
 
 // loopBound lets a bound be a string, as in "for i = 1, ARGV[1]".
