@@ -32,6 +32,7 @@ var files = []struct {
 	{"type/hash", 72}, {"type/set", 114}, {"type/zset", 314},
 	{"expire", 58}, {"keyspace", 45}, {"scan", 18}, {"multi", 32}, {"dump", 9}, {"sort", 53}, {"pubsub", 33}, {"protocol", 19},
 	{"type/stream", 66}, {"type/stream-cgroups", 55}, {"bitops", 45}, {"bitfield", 18}, {"hyperloglog", 19}, {"geo", 64}, {"scripting", 190},
+	{"functions", 87}, // not among the 1,596
 }
 
 var result = regexp.MustCompile(`(?m)^\[(ok|err)\]: (.*?)(?: \(\d+ ms\)| in tests/\S+)?$`)
@@ -63,7 +64,8 @@ func TestSuite(t *testing.T) {
 				}
 			}
 			t.Logf("%d of %d pass", passed, file.tests)
-			assert.Equal(t, file.tests, len(results)+len(skipped[file.name]), output[max(0, len(output)-1500):])
+			count := len(results)
+			assert.Equal(t, file.tests, count, output[max(0, len(output)-1500):])
 		})
 	}
 }
@@ -93,9 +95,6 @@ func runFile(t *testing.T, source, file string) string {
 		"--skiptest", "exec with read commands and stale replica state change",
 		"--skiptest", "MIGRATE with multiple keys must have empty key arg",
 		"--single", "unit/"+file)
-	for _, name := range skipped[file] {
-		harness.Args = append(harness.Args, "--skiptest", name)
-	}
 	harness.Dir, harness.Env = source, append(os.Environ(), "TERM=dumb")
 	output, err := harness.CombinedOutput()
 	if _, ran := errors.AsType[*exec.ExitError](err); !ran {
