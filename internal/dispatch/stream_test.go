@@ -54,7 +54,7 @@ func TestStreamTimesSurviveRollbackAndReplay(t *testing.T) {
 func BenchmarkXAdd(b *testing.B) {
 	store, err := keyspace.New(keyspace.Config{Databases: 1}, keyspace.Settings{Limits: keyspace.DefaultLimits()})
 	require.NoError(b, err)
-	defer store.Close()
+	defer func() { require.NoError(b, store.Close()) }()
 	h, err := store.Handle(0)
 	require.NoError(b, err)
 	s, args := dispatch.NewTable().NewSession(h), strings.Fields("XADD s MAXLEN ~ 10000 * sensor kitchen reading 000000123456")
