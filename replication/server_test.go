@@ -29,7 +29,8 @@ func plainNode(t *testing.T) *node { return newNode(t, redkit.Options{}, nil) }
 // primary ─ proxy ─ middle ─ proxy ─ an embedded follower, with keys that die and are evicted.
 func TestRandomHistoriesReachTheEndOfAChain(t *testing.T) {
 	for seed := range uint64(3) {
-		primary, middle := newNode(t, redkit.Options{MaxKeys: 12, Eviction: redkit.AllKeysRandom}, nil), plainNode(t)
+		roomy := map[string]string{"repl-backlog-size": "64mb"}
+		primary, middle := newNode(t, redkit.Options{MaxKeys: 12, Eviction: redkit.AllKeysRandom}, roomy), newNode(t, redkit.Options{}, roomy)
 		proxies := []*uplinktest.Proxy{uplinktest.NewProxy(t, primary.Addr()), uplinktest.NewProxy(t, middle.Addr())}
 		db := open(t, redkit.Options{})
 		var last *replication.Follower
@@ -119,7 +120,9 @@ func TestRolesOnTheWire(t *testing.T) {
 
 	assert.Equal(t, ":0", primary.do("CLIENT KILL TYPE normal"))
 	assert.Equal(t, ":1", primary.do("CLIENT KILL TYPE replica"))
-	eventually(t, func() bool { return primary.info("sync_partial_ok") == "1" && replica.do("CLIENT KILL TYPE master") == ":1" })
+	eventually(t, func() bool {
+		return primary.info("sync_partial_ok") == "1" && replica.do("CLIENT KILL TYPE master") == ":1"
+	})
 	eventually(t, func() bool { return primary.info("sync_partial_ok") == "2" })
 
 	replica.do("CONFIG SET replica-serve-stale-data no")

@@ -104,7 +104,7 @@ func (c *conn) failOver(r *call) error {
 		defer s.failover.Store(nil)
 		defer abort()
 		if err := s.handOver(ctx, f); err != nil {
-			s.log.Warn("the failover is abandoned", "reason", errors.Join(err, s.takeRole()))
+			s.log.Warn("the failover is abandoned", "reason", errors.Join(err, s.backlog.Promote()))
 		}
 	})
 	return r.ReplyOK(err)

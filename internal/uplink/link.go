@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	// The pause between attempts doubles from firstPause to longestPause, and starts again after a connection that lasted.
+	// The pause between attempts doubles from firstPause to longestPause, and starts again after a connection that got somewhere, or lasted.
 	firstPause   = 10 * time.Millisecond
 	longestPause = 2 * time.Second
 
@@ -187,7 +187,9 @@ func (l *Link) run() {
 		}
 	})
 	for pause, reported := firstPause, ""; l.life.Err() == nil; pause = min(2*pause, longestPause) {
+		before, _ := l.log.Position()
 		err := l.attempt()
+		after, _ := l.log.Position()
 		l.reportHandover(err)
 		status := l.Status()
 		switch {
@@ -200,7 +202,7 @@ func (l *Link) run() {
 			l.config.Logger.Error("redkit: replication has stopped", "primary", status.Addr, "error", err)
 			l.end(err)
 			continue
-		case status.State == Streaming && (status.Heard.After(status.Since) || time.Since(status.Since) > beat):
+		case status.State == Streaming && (after != before || time.Since(status.Since) > beat):
 			pause, reported = firstPause, ""
 		}
 		l.update(func(s *Status) { s.State, s.Err = Connecting, err })

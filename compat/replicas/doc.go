@@ -1,0 +1,5 @@
+// Package replicas tests replication with real servers on loopback: redkit as
+// their replica and as their primary, and Sentinels that fail over "redkit serve".
+//
+// The flag -rounds makes the random histories longer, and -seed picks others.
+package replicas
