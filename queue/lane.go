@@ -11,7 +11,7 @@ import (
 
 // One transaction takes at most this many calls, and stops taking more at this many bytes of payload.
 const (
-	maxBatch      = 256
+	maxBatch      = 512
 	maxBatchBytes = 1 << 20
 )
 

@@ -101,7 +101,9 @@ func TestTransactionsAreAtomic(t *testing.T) {
 
 func TestServerThatIsAway(t *testing.T) {
 	where := remote.Options{Addrs: []string{"127.0.0.1:1"}, Patience: 10 * time.Millisecond}
-	where.Dial = func(context.Context, string, string) (net.Conn, error) { return nil, &net.OpError{Op: "dial", Err: io.EOF} }
+	where.Dial = func(context.Context, string, string) (net.Conn, error) {
+		return nil, &net.OpError{Op: "dial", Err: io.EOF}
+	}
 	client := connect(t, where)
 	require.ErrorIs(t, client.Ping(t.Context()), remote.ErrUnavailable)
 	err := backend.Of(client).Update(t.Context(), backend.Scope{Key: "k"}, func(tx backend.Tx) error {

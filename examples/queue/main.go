@@ -59,7 +59,7 @@ func show(db *redkit.DB, event string) {
 func lease(ctx context.Context, db *redkit.DB, mail *queue.Queue[string]) {
 	lesson.Section("A lease", `
 		A claim moves the job's id from a list into a sorted set, scored by when the
-		lease ends. The next claim looks at the lowest score, and takes back what is overdue.`)
+		lease ends. The next claim takes back whatever is overdue there.`)
 	lesson.Figure()
 	lesson.Must(mail.AddWith(ctx, "Welcome!", queue.AddOptions{ID: "ada"}))
 	show(db, "add")
@@ -70,7 +70,7 @@ func lease(ctx context.Context, db *redkit.DB, mail *queue.Queue[string]) {
 	show(db, "B claims")
 
 	lesson.Say(`
-		A wakes up and reports. Each claim has a token of its own, and A's is out of date:`)
+		A wakes up and reports. Each claim has its own token, and A's is out of date:`)
 	lesson.Figure()
 	lesson.Row("%v", mail.Finish(ctx, stalled.Lease))
 	lesson.Check(mail.Finish(ctx, current.Lease))
@@ -78,7 +78,7 @@ func lease(ctx context.Context, db *redkit.DB, mail *queue.Queue[string]) {
 
 	lesson.Say(`
 		Ada may have had two mails: that is what "at least once" means. The id stays for
-		ten minutes, so that a producer who is unsure whether its add arrived can repeat it:`)
+		ten minutes, so a producer who is unsure that its add arrived can repeat it:`)
 	lesson.Figure()
 	lesson.Row("%+v", lesson.Must(mail.AddWith(ctx, "Welcome!", queue.AddOptions{ID: "ada"})))
 	lesson.Check(mail.Delete(ctx, "ada"))

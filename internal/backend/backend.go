@@ -106,11 +106,11 @@ type Tx interface {
 	Overdraw()
 }
 
-// The arguments of writes.
-type (
-	Field = command.Field
-	Z     = command.Z
-)
+// Field is a hash's field and its value.
+type Field = command.Field
+
+// Z is a sorted set's member and its score.
+type Z = command.Z
 
 // Kind is what a [Read] asks for.
 type Kind uint8
