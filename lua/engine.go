@@ -176,7 +176,7 @@ func (e *engine) Run(ctx context.Context, s *dispatch.Session, request dispatch.
 		e.begin(run{ctx: ctx, session: s, request: request})
 		defer e.end()
 		failure = e.execute(p)
-		if _, stopped := errors.AsType[*interruption](failure); e.run.wrote && (stopped || ownTransaction && lacksMemory(failure)) {
+		if _, stopped := errors.AsType[*interruption](failure); e.run.wrote && (stopped || ownTransaction && undoesScript(failure)) {
 			return s.Wide("script", func(op *keyspace.Op) error {
 				op.Abort(failure)
 				return nil
@@ -190,8 +190,9 @@ func (e *engine) Run(ctx context.Context, s *dispatch.Session, request dispatch.
 	return failure
 }
 
-func lacksMemory(err error) bool {
-	return errors.Is(err, keyspace.ErrOutOfMemory) || errors.Is(err, keyspace.ErrTooLarge)
+// undoesScript reports whether the store has refused a command for a reason that Redis would mostly have found at the start.
+func undoesScript(err error) bool {
+	return errors.Is(err, keyspace.ErrCrossSlot) || errors.Is(err, keyspace.ErrOutOfMemory) || errors.Is(err, keyspace.ErrTooLarge)
 }
 
 // execute runs a script, or with nil the function that the request names.
@@ -239,6 +240,10 @@ func (e *engine) admit(p *program) error {
 	if err != nil {
 		return err
 	}
+	if err = confine(&op, r, p); err != nil {
+		op.Close(&err)
+		return err
+	}
 	r.full = op.Full() && p.flags&allowOOM == 0
 	if op.Close(&err); writes && r.full {
 		return keyspace.ErrOutOfMemory
@@ -247,6 +252,14 @@ func (e *engine) admit(p *program) error {
 		r.session.Host.BeginScript(r.request.Command)
 	}
 	return err
+}
+
+// confine applies a cluster's rules, if the store has them. The declared keys choose the script's slot.
+func confine(op *keyspace.Op, r *run, p *program) error {
+	if p.flags&noCluster != 0 && r.session.Handle().Confined() {
+		return dispatch.ReplyError("ERR Can not run script on cluster, 'no-cluster' flag is set.")
+	}
+	return op.Confine(r.request.Keys...)
 }
 
 // list copies strings into a table, all in one allocation.

@@ -14,10 +14,12 @@ type flags uint8
 const (
 	noWrites flags = 1 << iota
 	allowOOM
+	_
+	noCluster
 	declared flags = 1 << 7 // it is a function or has a shebang, so a missing flag means something too
 )
 
-// The last three concern states that a store is never in.
+// Neither allow-stale nor allow-cross-slot-keys has any effect: on a cluster, the latter helps only if the slots happen to share a node.
 var flagNames = []string{"no-writes", "allow-oom", "allow-stale", "no-cluster", "allow-cross-slot-keys"}
 
 // add reports whether there is a flag of this name.

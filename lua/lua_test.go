@@ -16,6 +16,7 @@ import (
 
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/bridge"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/lua"
 	"github.com/redkit/redkit/server/servertest"
 )
@@ -259,4 +260,18 @@ func BenchmarkEval(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAFollowerRunsOnlyWhatReads(t *testing.T) {
+	db := open(t)
+	require.NoError(t, db.Set("k", "v"))
+	require.NoError(t, bridge.Open(db).Handle.Store().Exclusively(t.Context(), "follow", func(op *keyspace.Op) error {
+		op.SetRole(nil, true)
+		return nil
+	}))
+	const refused = `-"READONLY You can't write against a read only replica.`
+	assert.Equal(t, `"v"`, eval(db, "return redis.call('get', 'k')"))
+	assert.Equal(t, `"v"`, eval(db, "#!lua flags=no-writes\nreturn redis.call('get', 'k')"))
+	assert.Equal(t, refused+`"`, eval(db, "#!lua\nreturn 1"))
+	assert.Contains(t, eval(db, "redis.call('del', 'k')"), refused+" script: ")
 }
