@@ -74,6 +74,9 @@ func (s *Session) Do(ctx context.Context, args ...string) (resp.Value, error) {
 	if err != nil {
 		s.session.Queue.Abort()
 		s.session.Out.Error(err.Error())
+	} else if err = s.session.CheckQueued(spec, args); err != nil {
+		s.session.Queue.Abort()
+		s.session.Out.Error(spec.ErrorText(err))
 	} else if !s.session.Enqueue(spec, args) {
 		err = s.session.Run(ctx, spec, args)
 	}

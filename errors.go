@@ -30,6 +30,9 @@ var (
 	ErrInTransaction = command.ErrInTransaction // the DB was used inside a transaction's callback
 	ErrConflict      = keyspace.ErrConflict     // a watched key has changed
 
+	ErrCrossSlot   = command.ErrCrossSlot   // under ClusterRules, the keys are in different hash slots
+	ErrOneDatabase = command.ErrOneDatabase // under ClusterRules, there is only database 0
+
 	ErrReadOnly   = keyspace.ErrReadOnly   // the store follows a primary: see package replication
 	ErrNoReplicas = keyspace.ErrNoReplicas // a server's min-replicas-to-write is not met
 )

@@ -36,6 +36,10 @@ type Options struct {
 
 	// Databases is how many numbered databases there are: 16 by default, 65,536 at most.
 	Databases int
+	// ClusterRules refuses what a Redis Cluster would, to find it before a move. A command, transaction
+	// or script whose keys are in several hash slots fails with ErrCrossSlot, and the use
+	// of any database but 0 with ErrOneDatabase. Files and a primary's writes load as ever.
+	ClusterRules bool
 	// Limits says when a value leaves its compact encoding.
 	Limits Limits
 
@@ -115,7 +119,7 @@ func (o *Options) newStore() (*keyspace.Store, error) {
 		return nil, fmt.Errorf("Databases is %d, and must be from 1 to %d", o.Databases, keyspace.MaxDatabases) //nolint:staticcheck // a field's name
 	}
 	return keyspace.New(
-		keyspace.Config{Databases: o.databases(), Clock: o.Clock},
+		keyspace.Config{Databases: o.databases(), Clock: o.Clock, ClusterRules: o.ClusterRules},
 		keyspace.Settings{
 			MaxMemory: o.MaxMemory,
 			MaxKeys:   o.MaxKeys,

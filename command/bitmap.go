@@ -174,7 +174,7 @@ const (
 // zeros. An empty result deletes destination. O(length) for each source.
 func (c *Commands) BitOp(operator BitOperator, destination string, sources ...string) (length int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "BITOP"); err != nil {
+	if err = c.h.WriteAcross(&op, "BITOP", destination, sources...); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

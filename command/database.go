@@ -37,6 +37,9 @@ func (c *Commands) SwapDB(first, second int) (err error) {
 		return err
 	}
 	defer op.Close(&err)
+	if c.h.Confined() {
+		return ErrOneDatabase
+	}
 	if err = op.Swap(first, second); err != nil || first == second {
 		return err
 	}

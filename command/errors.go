@@ -19,6 +19,8 @@ var (
 	ErrClosed        = keyspace.ErrClosed        // the store is closed
 	ErrTxDone        = keyspace.ErrTxDone        // a Tx was used after its callback returned
 	ErrInTransaction = keyspace.ErrInTransaction // the DB was used inside a transaction's callback
+	ErrCrossSlot     = keyspace.ErrCrossSlot     // under ClusterRules, the keys are in different hash slots
+	ErrOneDatabase   = keyspace.ErrOneDatabase   // under ClusterRules, there is only database 0
 )
 
 // The causes that several families of commands share.

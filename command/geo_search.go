@@ -140,7 +140,7 @@ func (c *Commands) GeoRadiusStore(destination, source string, query GeoQuery, op
 
 func (c *Commands) geoStore(name, event, destination, source string, query *GeoQuery, options GeoStoreOptions) (stored int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, name); err != nil {
+	if err = c.h.WriteAcross(&op, name, destination, source); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

@@ -138,7 +138,7 @@ func pfRefresh(op *keyspace.Op, key string) (int64, error) {
 // A missing destination is created, and a missing source is empty. It takes some microseconds a key.
 func (c *Commands) PFMerge(destination string, sources ...string) (err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "PFMERGE"); err != nil {
+	if err = c.h.WriteAcross(&op, "PFMERGE", destination, sources...); err != nil {
 		return err
 	}
 	defer op.Close(&err)

@@ -239,7 +239,7 @@ func (c *Commands) LMove(source, destination string, from, to End) (value string
 	if source == destination {
 		err = c.h.Write(&op, "LMOVE", source)
 	} else {
-		err = c.h.WriteWide(&op, "LMOVE")
+		err = c.h.WriteAcross(&op, "LMOVE", source, destination)
 	}
 	if err != nil {
 		return "", false, err

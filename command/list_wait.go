@@ -42,6 +42,9 @@ func (c *Blocking) BLMPop(ctx context.Context, end End, count int, keys ...strin
 // destination then cannot take the element, the call fails and the element stays.
 // BRPOPLPUSH is BLMove from Right to Left.
 func (c *Blocking) BLMove(ctx context.Context, source, destination string, from, to End) (value string, err error) {
+	if err = c.h.CheckSlots("BLMOVE", source, destination); err != nil {
+		return "", err
+	}
 	_, value, err = listWait(ctx, c, "BLMOVE", []string{source}, func(op *keyspace.Op, key string) (string, bool, error) {
 		return listMove(op, key, destination, from, to)
 	})

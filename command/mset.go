@@ -36,6 +36,9 @@ func (c *Commands) MSet(pairs ...KeyValue) (err error) {
 		return err
 	}
 	defer op.Close(&err)
+	if err = keyspace.ConfineEach(&op, pairs, keyOfPair); err != nil {
+		return err
+	}
 	return setTexts(&op, pairs)
 }
 
@@ -46,6 +49,9 @@ func (c *Commands) MSetNX(pairs ...KeyValue) (stored bool, err error) {
 		return false, err
 	}
 	defer op.Close(&err)
+	if err = keyspace.ConfineEach(&op, pairs, keyOfPair); err != nil {
+		return false, err
+	}
 	for _, pair := range pairs {
 		if op.Touch(pair.Key) {
 			return false, nil
@@ -54,6 +60,8 @@ func (c *Commands) MSetNX(pairs ...KeyValue) (stored bool, err error) {
 	err = setTexts(&op, pairs)
 	return err == nil, err
 }
+
+func keyOfPair(pair KeyValue) string { return pair.Key }
 
 func setTexts(op *keyspace.Op, pairs []KeyValue) error {
 	for _, pair := range pairs {

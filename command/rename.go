@@ -23,7 +23,7 @@ func (c *Commands) RenameNX(source, destination string) (renamed bool, err error
 
 func (c *Commands) renameKey(name, source, destination string, replace bool) (renamed bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, name); err != nil {
+	if err = c.h.WriteAcross(&op, name, source, destination); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -50,6 +50,9 @@ func (c *Commands) Move(key string, database int) (moved bool, err error) {
 		return false, err
 	}
 	defer op.Close(&err)
+	if c.h.Confined() {
+		return false, ErrOneDatabase
+	}
 	home := op.Database()
 	if database == home {
 		return false, ErrSameKey
@@ -92,13 +95,16 @@ func (c *Commands) Copy(source, destination string) (copied bool, err error) {
 // CopyWith is [Commands.Copy] with flags.
 func (c *Commands) CopyWith(source, destination string, options CopyOptions) (copied bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "COPY"); err != nil {
+	if err = c.h.WriteAcross(&op, "COPY", source, destination); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
 	home, target := op.Database(), op.Database()
 	if options.Database != nil {
 		target = *options.Database
+	}
+	if target != home && c.h.Confined() {
+		return false, ErrOneDatabase
 	}
 	if target == home && source == destination {
 		return false, ErrSameKey

@@ -121,7 +121,7 @@ func setUndoRemove(op *keyspace.Op, key string, s *set.Set, members ...string) {
 // It reports whether the source had the member: false for a missing source. O(1).
 func (c *Commands) SMove(source, destination, member string) (moved bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "SMOVE"); err != nil {
+	if err = c.h.WriteAcross(&op, "SMOVE", source, destination); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)

@@ -77,7 +77,7 @@ func (c *Reads) setCombine(name string, combine setCombiner, keys []string) (mem
 
 func (c *Commands) setCombineInto(name, event string, combine setCombiner, destination string, keys []string) (stored int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, name); err != nil {
+	if err = c.h.WriteAcross(&op, name, destination, keys...); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

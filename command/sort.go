@@ -55,9 +55,12 @@ func (c *Reads) Sort(key string) (values []string, err error) {
 // SortWith is [Reads.Sort] with options, and is also SORT_RO. Only a Get pattern
 // can give a missing value. O(n log k), where k is Offset + Count, or else n.
 func (c *Reads) SortWith(key string, options SortOptions) (values []Optional, err error) {
+	if err = c.sortCheckSlots(key, &options); err != nil {
+		return nil, err
+	}
 	var op keyspace.Op
 	if sortHasStar(options.By) || slices.ContainsFunc(options.Get, sortHasStar) {
-		err = c.h.ReadWide(&op, "SORT")
+		err = c.h.ReadAround(&op, "SORT", key)
 	} else {
 		err = c.h.Read(&op, "SORT", key)
 	}
@@ -80,8 +83,11 @@ func (c *Reads) SortWith(key string, options SortOptions) (values []Optional, er
 // of anything there, and returns its length. A missing value is stored as "",
 // and an empty result removes destination.
 func (c *Commands) SortStore(destination, key string, options SortOptions) (length int, err error) {
+	if err = c.sortCheckSlots(key, &options); err != nil {
+		return 0, err
+	}
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "SORT"); err != nil {
+	if err = c.h.WriteAcross(&op, "SORT", key, destination); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -131,6 +137,19 @@ func sortLog(op *keyspace.Op, key string, l *quicklist.List, replaces bool) {
 		text = e.AppendTo(text[:0])
 		op.LogMore(view.String(text))
 	}
+}
+
+// sortCheckSlots refuses a pattern for the keys that it could name, whatever the elements are today.
+func (c *Reads) sortCheckSlots(key string, o *SortOptions) (err error) {
+	if sortHasStar(o.By) {
+		err = c.h.CheckPattern("SORT", key, o.By)
+	}
+	for _, pattern := range o.Get {
+		if err == nil && pattern != "#" {
+			err = c.h.CheckPattern("SORT", key, pattern)
+		}
+	}
+	return err
 }
 
 func sortHasStar(pattern string) bool { return strings.Contains(pattern, "*") }

@@ -36,6 +36,9 @@ func (c *Commands) XReadGroup(r XReader, cursors ...XCursor) (batches []XBatch, 
 		return nil, err
 	}
 	defer op.Close(&err)
+	if err = keyspace.ConfineEach(&op, cursors, keyOfCursor); err != nil {
+		return nil, err
+	}
 	return r.read(&op, cursors)
 }
 

@@ -136,8 +136,13 @@ func (c *Reads) streamRead(count int, cursors, pinned []XCursor) (batches []XBat
 		return nil, err
 	}
 	defer op.Close(&err)
+	if err = keyspace.ConfineEach(&op, cursors, keyOfCursor); err != nil {
+		return nil, err
+	}
 	return streamReadAll(&op, count, cursors, pinned)
 }
+
+func keyOfCursor(at XCursor) string { return at.key }
 
 func streamReadAll(op *keyspace.Op, count int, cursors, pinned []XCursor) (batches []XBatch, err error) {
 	for i, at := range cursors {

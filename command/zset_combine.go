@@ -125,7 +125,7 @@ func (c *Reads) zcollect(name string, combine zcombiner, options ZCombineOptions
 
 func (c *Commands) zcombineInto(name, event, destination string, combine zcombiner, options ZCombineOptions, keys []string) (stored int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, name); err != nil {
+	if err = c.h.WriteAcross(&op, name, destination, keys...); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

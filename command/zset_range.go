@@ -203,7 +203,7 @@ func (c *Commands) ZRangeStore(destination, source string, span ZSpan) (stored i
 		return 0, err
 	}
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "ZRANGESTORE"); err != nil {
+	if err = c.h.WriteAcross(&op, "ZRANGESTORE", destination, source); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

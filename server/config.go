@@ -65,6 +65,7 @@ type Config struct {
 	store         keyspace.Settings
 	notifications pubsub.Notifications
 	databases     int
+	clusterRules  bool
 	files         durable.Config
 	schedule      durable.Schedule
 
@@ -152,7 +153,7 @@ func (c *Config) StoreOptions() redkit.Options {
 	off := func(limit int) int { return cmp.Or(limit, -1) }
 	l, f := &c.store.Limits, &c.files
 	return redkit.Options{
-		MaxMemory: c.store.MaxMemory, Eviction: c.store.Eviction.Policy, Databases: c.databases,
+		MaxMemory: c.store.MaxMemory, Eviction: c.store.Eviction.Policy, Databases: c.databases, ClusterRules: c.clusterRules,
 		Limits: redkit.Limits{
 			HashEntries: off(l.Hash.Entries), HashValue: off(l.Hash.Value),
 			IntsetEntries: off(l.Set.IntsetEntries), SetEntries: off(l.Set.Entries), SetValue: off(l.Set.Value),
@@ -187,6 +188,7 @@ func (c *Config) NewServer(db *redkit.DB, logger *slog.Logger) (*Server, error) 
 func (s *Server) current(op *keyspace.Op) *Config {
 	c := *s.config.Load()
 	c.store, c.notifications, c.databases = op.Settings(), s.broker.Notifications(), s.store.DatabaseCount()
+	c.clusterRules = s.handle.Confined()
 	if s.files == nil {
 		c.files.Dir, c.schedule.SaveRules = "", nil
 		return &c

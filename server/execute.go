@@ -64,6 +64,9 @@ func (c *conn) process(r *request) {
 	if err == nil {
 		err = c.refusal(r.spec)
 	}
+	if err == nil && c.CheckQueued(r.spec, r.args) != nil {
+		err = dispatch.ErrCrossSlot
+	}
 	if err != nil {
 		c.reject(r, err)
 	} else if !c.Enqueue(r.spec, r.args) {

@@ -89,6 +89,11 @@ func (ch channels) confirm(c *conn, r *call, name string, named bool) {
 }
 
 func (ch channels) subscribe(c *conn, r *call) error {
+	if ch.kind == pubsub.Shard {
+		if err := r.Handle().CheckSlots("SSUBSCRIBE", r.Args[1:]...); err != nil {
+			return err
+		}
+	}
 	for _, name := range r.Args[1:] {
 		if err := c.subscriptions().Add(ch.kind, name); err != nil {
 			return err

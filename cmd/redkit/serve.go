@@ -58,6 +58,7 @@ Listening beyond loopback needs a password. SIGTERM, Ctrl-C and SHUTDOWN save an
 				{"maxmemory-policy", "the `POLICY` at the cap, such as allkeys-lru"},
 				{"replicaof", "follow the primary at `HOST PORT`"},
 				{"masterauth", "the primary's `PASSWORD`"},
+				{"cluster-rules", "whether to refuse what a Redis Cluster would: `yes|no`"},
 				{"logfile", "log to `PATH`, and not to the standard output"},
 			} {
 				value, _ := defaults.Get(f[0])

@@ -75,6 +75,9 @@ func (s *Spec) errorText(err error) string {
 			}
 		}
 	}
+	if errors.Is(err, command.ErrOneDatabase) {
+		return s.oneDatabaseText()
+	}
 	if errors.Is(err, command.ErrInvalidTTL) {
 		return "ERR invalid expire time in '" + s.Name + "' command"
 	}

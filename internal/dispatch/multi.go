@@ -90,6 +90,9 @@ func (c *Call) Exec(run func(*Spec, []string)) error {
 	if q.aborted {
 		return ReplyError("EXECABORT Transaction discarded because of previous errors.")
 	}
+	if err := c.checkTransaction(); err != nil {
+		return err
+	}
 	mode := keyspace.ReadOnly // so that reads go on while a failed disk refuses writes
 	if q.Flags.Has(Scripted) {
 		mode = keyspace.Abortable

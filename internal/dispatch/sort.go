@@ -58,6 +58,9 @@ func sortOptions(c *Call) (o command.SortOptions, store int, err error) {
 			i++
 			o.By = c.Args[i]
 			unsorted = unsorted || !strings.Contains(o.By, "*") // a later BY does not take this back
+			if strings.Contains(o.By, "*") {                    // a cluster refuses it even if another BY overrides it
+				err = c.handle.CheckPattern("SORT", c.Args[1], o.By)
+			}
 		case left >= 1 && c.Is(i, "GET"):
 			i++
 			o.Get = append(o.Get, c.Args[i])

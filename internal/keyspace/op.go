@@ -24,6 +24,9 @@ func (s *Store) Handle(number int) (Handle, error) {
 
 // Select returns the same handle on another database.
 func (h Handle) Select(number int) (Handle, error) {
+	if number != 0 && h.Confined() {
+		return Handle{}, &Error{Command: "SELECT", Err: ErrOneDatabase}
+	}
 	db, err := h.db.store.database(number)
 	if err != nil {
 		return Handle{}, &Error{Command: "SELECT", Err: err}
@@ -83,7 +86,7 @@ func (h *Handle) Read(op *Op, name, key string) error { return h.start(op, name,
 // Write starts an op that may change one key.
 func (h *Handle) Write(op *Op, name, key string) error { return h.start(op, name, key, true) }
 
-// ReadWide starts an op that reads any keys.
+// ReadWide starts an op that reads any keys. If the caller names them, use [Handle.ReadKeys] or [Op.Confine].
 func (h *Handle) ReadWide(op *Op, name string) error {
 	return h.startWide(context.Background(), op, name, false)
 }
@@ -98,7 +101,7 @@ func (h *Handle) ReadKeys(op *Op, name string, keys []string) error {
 	if len(keys) == 1 {
 		return h.Read(op, name, keys[0])
 	}
-	return h.ReadWide(op, name)
+	return h.startOn(op, name, false, nil, keys)
 }
 
 // WriteKeys starts an op that may change these keys. It is wide unless there is just one.
@@ -106,14 +109,19 @@ func (h *Handle) WriteKeys(op *Op, name string, keys []string) error {
 	if len(keys) == 1 {
 		return h.Write(op, name, keys[0])
 	}
-	return h.WriteWide(op, name)
+	return h.startOn(op, name, true, nil, keys)
+}
+
+// WriteAcross starts a wide op that may change a key and some others.
+func (h *Handle) WriteAcross(op *Op, name, key string, others ...string) error {
+	return h.startOn(op, name, true, []string{key}, others)
 }
 
 func (h *Handle) start(op *Op, name, key string, write bool) error {
 	s := h.db.store
 	op.key = key
 	if h.tx != nil || s.reentered() {
-		return h.startWide(context.Background(), op, name, write)
+		return h.startOn(op, name, write, nil, []string{key})
 	}
 	op.store, op.db, op.caller, op.name, op.write, op.replay = s, h.db, h.caller, name, write, h.replay
 	op.hash = s.hash(key)

@@ -68,6 +68,7 @@ type Store struct {
 	wide lock.Mutex
 	txn  txn // guarded by wide
 
+	clusterRules  bool
 	databaseCount int
 	creating      sync.Mutex
 	databases     atomic.Pointer[[]*Database] // those in use, by number; replaced, never changed
@@ -112,8 +113,9 @@ type location struct {
 
 // Config is what stays the same for the life of a store.
 type Config struct {
-	Databases int
-	Clock     func() time.Time // nil for the system clock
+	Databases    int
+	Clock        func() time.Time // nil for the system clock
+	ClusterRules bool             // see slots.go
 }
 
 // New returns an empty store. It removes dead keys only when an op meets them, until [Store.SetSweeping].
@@ -124,7 +126,7 @@ func New(config Config, settings Settings) (*Store, error) {
 	if config.Clock != nil && config.Clock().Before(time.UnixMilli(0)) {
 		return nil, errors.New("the clock is before 1970, where deadlines begin")
 	}
-	s := &Store{seed: maphash.MakeSeed(), databaseCount: config.Databases, done: make(chan struct{})}
+	s := &Store{seed: maphash.MakeSeed(), databaseCount: config.Databases, clusterRules: config.ClusterRules, done: make(chan struct{})}
 	s.clock.Source = config.Clock
 	s.wide.Init()
 	s.snapshots.Init()

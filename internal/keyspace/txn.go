@@ -36,6 +36,7 @@ type txn struct {
 	unscheduled []unscheduled
 
 	oldLibraries *[]Library // what a rollback restores, if they have changed
+	anchor       Anchor     // the slot that a callback has used
 	aborted      error      // see [Op.Abort]
 }
 
@@ -317,6 +318,10 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 	}
 	s.owner.Store(goroutine.ID())
 	t.undoing, t.aborted, tx.txn = mode == Rollback || mode == Abortable, nil, t
+
+	if s.clusterRules {
+		t.anchor = watch.Anchor()
+	}
 
 	failed := true // stays so on a panic or a Goexit
 	defer func() {

@@ -242,6 +242,9 @@ func (h *Handle) attemptOrQueue(ctx context.Context, wait *Wait, attempt Attempt
 		return nil, false, err
 	}
 	defer op.Close(&err)
+	if err = op.Confine(wait.Keys...); err != nil {
+		return nil, false, err
+	}
 	for _, key := range wait.Keys {
 		if served, err = attempt(op, key); served || err != nil {
 			return nil, served, err

@@ -80,6 +80,11 @@ func (h *Handle) Watch(ctx context.Context, w *Watch, keys ...string) (err error
 		return err
 	}
 	defer op.Close(&err)
+	if h.Confined() {
+		if _, err = w.Anchor().With(keys...); err != nil {
+			return err
+		}
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.broken == nil {
