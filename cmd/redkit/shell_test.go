@@ -130,7 +130,7 @@ func TestPromptEditsAndInterrupts(t *testing.T) {
 		assert.Contains(t, press("incr counter\r"), "(integer) 1\r\n")
 		assert.Contains(t, press("\x1b[A\r"), "(integer) 2\r\n")
 		assert.Contains(t, press("flushall"+ctrlC+"get co\t\r"), "\"2\"\r\n")
-		assert.Contains(t, press("hget\t"), "hget  hgetall\r\n")
+		assert.Contains(t, press("hget\t"), "hget  hgetall  hgetdel  hgetex\r\n")
 		press(ctrlC + "blpop q 0\r")
 		assert.Equal(t, "(interrupted)\r\nredkit[2]> ", press(ctrlC))
 		assert.Contains(t, press("set long "+strings.Repeat("x", maxTypedLine)+"\r"), "must be under 4096 characters")
