@@ -32,8 +32,6 @@ type claimant struct {
 	answer  chan answer // gets one, as the claimant is taken off its list
 }
 
-var idleClaimants = sync.Pool{New: func() any { return &claimant{answer: make(chan answer, 1)} }}
-
 type answer struct {
 	job claimed
 	ok  bool
@@ -57,8 +55,8 @@ func (c *core) claim(ctx context.Context, wait bool) answer {
 	if wait {
 		line = &s.waiters
 	}
-	me, _ := idleClaimants.Get().(*claimant)
-	defer idleClaimants.Put(me)
+	me, _ := c.idleClaimants.Get().(*claimant)
+	defer c.idleClaimants.Put(me)
 	s.mu.Lock()
 	if s.running = s.running || c.spawn(c.serveClaims); !s.running {
 		s.mu.Unlock()

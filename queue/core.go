@@ -32,6 +32,9 @@ type core struct {
 	claims       claims
 	spool        *spool
 
+	// These are the queue's own, as a channel must not pass from one synctest bubble to another.
+	idleCalls, idleClaimants sync.Pool
+
 	// Transactions serve many callers, so they run under the queue's context and not under any of theirs.
 	ctx        context.Context //nolint:containedctx // see above
 	abort      context.CancelFunc
@@ -47,6 +50,8 @@ func newCore(name string, store backend.Store, s settings) *core {
 	c.ctx, c.abort = context.WithCancel(context.Background())
 	c.open, c.shut = context.WithCancel(context.Background())
 	c.claims.poke = make(chan struct{}, 1)
+	c.idleCalls.New = func() any { return &call{done: make(chan error, 1)} }
+	c.idleClaimants.New = func() any { return &claimant{answer: make(chan answer, 1)} }
 	return c
 }
 

@@ -11,7 +11,7 @@ import (
 
 // One transaction takes at most this many calls, and stops taking more at this many bytes of payload.
 const (
-	maxBatch      = 512
+	maxBatch      = 256
 	maxBatchBytes = 1 << 20
 )
 
@@ -30,8 +30,6 @@ type call struct {
 	done chan error
 }
 
-var idleCalls = sync.Pool{New: func() any { return &call{done: make(chan error, 1)} }}
-
 // submit makes a change. If the context ends first, the change may still be made, but only if it has begun.
 func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error) {
 	if err = c.admit(ctx); err != nil {
@@ -41,7 +39,7 @@ func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error
 	if ch.action == doAdd {
 		l = &c.adds
 	}
-	call, _ := idleCalls.Get().(*call)
+	call, _ := c.idleCalls.Get().(*call)
 	call.change, call.ctx = ch, ctx
 	l.mu.Lock()
 	if l.running = l.running || c.spawn(func() { c.drain(l) }); !l.running {
@@ -54,7 +52,7 @@ func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error
 	select {
 	case err = <-call.done:
 		duplicate, call.change, call.ctx = call.duplicate, change{}, nil
-		idleCalls.Put(call)
+		c.idleCalls.Put(call)
 		return duplicate, err
 	case <-ctx.Done():
 		return false, ctx.Err()
