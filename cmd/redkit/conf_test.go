@@ -76,7 +76,7 @@ func TestConfErrorsNameTheCauseAndNoPassword(t *testing.T) {
 		`requirepass = hunter2`:      "requirepass: only spaces",
 		`requirepass"hunter2"`:       "requirepass: only spaces",
 		`user default on >hunter2`:   "user: redkit does not implement it",
-		`masterauth hunter2`:         "masterauth: redkit does not implement it",
+		`masterauth hunter2 x`:       "masterauth: wrong number",
 		`rename-command FLUSHALL ""`: "rename-command: redkit does not implement it",
 		`aclfile users.acl`:          "aclfile: redkit does not implement it",
 		`tls-protocols TLSv1.3`:      "tls-protocols: redkit does not implement it",
