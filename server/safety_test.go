@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -272,7 +273,11 @@ func FuzzConnection(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
+	dials := regexp.MustCompile(`(?i)replicaof|slaveof|migrate|failover`) // a mutated address could be anybody's
 	f.Fuzz(func(t *testing.T, request []byte) {
+		if dials.Match(request) {
+			return
+		}
 		synctest.Test(t, func(t *testing.T) {
 			s := servertest.NewWith(t, redkit.Options{MaxMemory: 1 << 20}, server.Options{Logger: slog.New(slog.DiscardHandler)})
 			c := dial(t, s)
