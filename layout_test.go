@@ -18,7 +18,7 @@ const modulePath = "github.com/redkit/redkit"
 // own. A name covers the folders beneath it, and "." is the root.
 var rows = []string{
 	"cmd examples",
-	"server lua cache internal/cachetest queue internal/queuetest remote replication internal/tour internal/uplink",
+	"server lua cache internal/cachetest queue internal/queuetest remote replication internal/migrate internal/tour internal/uplink",
 	".",
 	"internal/backend internal/backlog internal/bridge internal/durable internal/rig",
 	"internal/dispatch internal/history internal/pubsub",

@@ -37,6 +37,14 @@ func quoteStart(text string) string {
 	return quote(text)
 }
 
+// withoutPassword cuts from a misplaced argument all that would be a URL's user and password.
+func withoutPassword(argument string) string {
+	if at := strings.LastIndex(argument, "@"); at >= 0 && strings.Contains(argument[:at], ":") {
+		return "..." + argument[at:]
+	}
+	return argument
+}
+
 // printable returns a message on one line, with whatever a terminal would obey or hide escaped.
 func printable(text string) string {
 	var b strings.Builder

@@ -98,13 +98,18 @@ func (c *conf) identity() (*tls.Config, error) {
 }
 
 func (c *conf) authorities() (*x509.CertPool, error) {
-	text, err := os.ReadFile(c.path(c.TLSCACertFile))
+	return readAuthorities("tls-ca-cert-file", c.path(c.TLSCACertFile))
+}
+
+// readAuthorities reads the file that a setting names.
+func readAuthorities(setting, path string) (*x509.CertPool, error) {
+	text, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("tls-ca-cert-file: %w", err)
+		return nil, fmt.Errorf("%s: %w", setting, err)
 	}
 	pool := x509.NewCertPool()
 	if !pool.AppendCertsFromPEM(text) {
-		return nil, fmt.Errorf("tls-ca-cert-file: %s has no certificate in PEM", c.TLSCACertFile)
+		return nil, fmt.Errorf("%s: %s has no certificate in PEM", setting, path)
 	}
 	return pool, nil
 }

@@ -132,19 +132,30 @@ func (s *source) pass(label string) durable.Progress {
 
 var errCommands = errors.New("commands follow the snapshot, so this is a log: give it a name that ends in .aof")
 
+func refuseCommand(int, []string) error { return errCommands }
+
+// hasCommands reports whether only a replay gives the data's final state.
+func (s *source) hasCommands(ctx context.Context) (bool, error) {
+	if s.isRDB() {
+		return false, nil
+	}
+	_, err := s.Walk(ctx, durable.Visitor{Command: refuseCommand, Progress: s.pass("Scanning")})
+	if errors.Is(err, errCommands) {
+		return true, nil
+	}
+	return false, err
+}
+
 // walk passes each record of the data's final state to visit, and reports whether that took a replay.
 // Commands can change any key of a snapshot, so none is visited until it is known that there are none.
 func (s *source) walk(ctx context.Context, label string, visit func(*persist.Record) error) (replayed bool, err error) {
-	refuse := func(int, []string) error { return errCommands }
-	if !s.isRDB() {
-		if _, err = s.Walk(ctx, durable.Visitor{Command: refuse, Progress: s.pass("Scanning")}); errors.Is(err, errCommands) {
-			return true, s.walkReplayed(ctx, label, visit)
-		} else if err != nil {
-			return false, err
-		}
+	if replayed, err = s.hasCommands(ctx); err != nil {
+		return false, err
+	} else if replayed {
+		return true, s.walkReplayed(ctx, label, visit)
 	}
 	var visitErr error // is no fault of the file
-	tail, err := s.Walk(ctx, durable.Visitor{Command: refuse, Progress: s.pass(label), Record: func(r *persist.Record) error {
+	tail, err := s.Walk(ctx, durable.Visitor{Command: refuseCommand, Progress: s.pass(label), Record: func(r *persist.Record) error {
 		if r.Kind == persist.KindUnsupported {
 			s.Skip(r.Unsupported)
 			return nil

@@ -53,7 +53,7 @@ func route(ctx context.Context, c *console, args []string) (name string, err err
 	}
 	s := subcommands[args[0]]
 	if s == nil {
-		return program, usagef("unknown command %q", args[0])
+		return program, usagef("unknown command %q", withoutPassword(args[0]))
 	}
 	return program + " " + s.name, s.run(ctx, c, args[1:])
 }
@@ -106,7 +106,7 @@ func (s *subcommand) run(ctx context.Context, c *console, args []string) error {
 		return c.print(fmt.Sprintf("%s.\n\nUsage:\n  redkit %s %s\n\n%s\n\nFlags:\n%s\nExamples:\n  %s\n",
 			s.summary, s.name, syntax, s.details, usages, strings.Join(s.examples, "\n  ")))
 	case len(given) > len(wanted):
-		return usagef("unexpected argument %q", given[len(wanted)])
+		return usagef("unexpected argument %q", withoutPassword(given[len(wanted)]))
 	case len(given) < len(wanted) && !strings.HasPrefix(wanted[len(given)], "["):
 		return usagef("%s is missing", wanted[len(given)])
 	case slices.Contains(given, ""): // most likely an unset variable

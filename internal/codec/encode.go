@@ -28,8 +28,11 @@ func Encode(e *persist.Encoder, r *keyspace.Record) {
 }
 
 // Dump returns a record's value as the DUMP command does.
-func Dump(r *keyspace.Record) (payload string, err error) {
-	b, err := persist.AppendDump(nil, persist.WriterOptions{}, func(e *persist.Encoder) { encodeValue(e, r) })
+func Dump(r *keyspace.Record) (payload string, err error) { return DumpFor(persist.AnyTarget, r) }
+
+// DumpFor is [Dump] in the format of a chosen server.
+func DumpFor(target persist.Target, r *keyspace.Record) (payload string, err error) {
+	b, err := persist.AppendDump(nil, persist.WriterOptions{Target: target}, func(e *persist.Encoder) { encodeValue(e, r) })
 	return view.String(b), err
 }
 

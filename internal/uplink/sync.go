@@ -43,12 +43,8 @@ func (s *session) handshake() error {
 	if ip != "" {
 		options = append(options, []string{"ip-address", ip})
 	}
-	for _, option := range append(options, []string{"listening-port", strconv.Itoa(port)}) {
-		// A server refuses the options that it does not know, and does without.
-		_, err := s.conn.Do(append([]string{"REPLCONF"}, option...)...)
-		if _, refused := errors.AsType[*RefusedError](err); err != nil && !refused {
-			return err
-		}
+	if err := s.conn.offer(append(options, []string{"listening-port", strconv.Itoa(port)})...); err != nil {
+		return err
 	}
 
 	at, known := s.link.log.Position()
@@ -81,6 +77,17 @@ func (s *session) handshake() error {
 		s.link.reportHandover(nil)
 	}
 	return err
+}
+
+// offer sends options with REPLCONF. A server refuses those that it does not know, and does without.
+func (c *Conn) offer(options ...[]string) error {
+	for _, option := range options {
+		_, err := c.Do(append([]string{"REPLCONF"}, option...)...)
+		if _, refused := errors.AsType[*RefusedError](err); err != nil && !refused {
+			return err
+		}
+	}
+	return nil
 }
 
 // report tells the primary how far the store has got or, while it loads, that it is alive.
@@ -125,7 +132,7 @@ func (s *session) synchronize(ctx context.Context) error {
 
 // load replaces the store's contents, and its files, in one step.
 func (s *session) load(ctx context.Context) error {
-	file, err := s.openSnapshot()
+	file, err := s.conn.openSnapshot()
 	if err != nil {
 		return err
 	}
@@ -161,21 +168,21 @@ func (s *session) load(ctx context.Context) error {
 }
 
 // openSnapshot reads the header, which gives the length of a file on the primary's disk, or else the mark that will follow it.
-func (s *session) openSnapshot() (io.Reader, error) {
-	if err := s.conn.skipKeepalives(); err != nil {
+func (c *Conn) openSnapshot() (io.Reader, error) {
+	if err := c.skipKeepalives(); err != nil {
 		return nil, err
 	}
-	line, err := s.conn.in.ReadSlice('\n')
+	line, err := c.in.ReadSlice('\n')
 	if err != nil {
 		return nil, err
 	}
 	header := strings.TrimSuffix(string(line), "\r\n")
 	if mark, ok := strings.CutPrefix(header, "$EOF:"); ok && len(mark) == backlog.IDLen {
-		return &marked{in: s.conn.in, mark: []byte(mark)}, nil
+		return &marked{in: c.in, mark: []byte(mark)}, nil
 	}
 	digits, ok := strings.CutPrefix(header, "$")
 	if size, err := strconv.ParseInt(digits, 10, 64); ok && err == nil && size >= 0 {
-		return io.LimitReader(s.conn.in, size), nil
+		return io.LimitReader(c.in, size), nil
 	}
 	return nil, fmt.Errorf("the primary sends %.200q in place of a snapshot", header)
 }
