@@ -53,13 +53,17 @@ func (p *process) start(t *testing.T) {
 	p.node = connect(t, p.addr)
 }
 
-func TestSentinelsFailOver(t *testing.T) {
-	t.Parallel()
+func buildCommand(t *testing.T) string {
 	binary := filepath.Join(t.TempDir(), "redkit")
 	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", binary, "./cmd/redkit")
 	output, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", output)
+	return binary
+}
 
+func TestSentinelsFailOver(t *testing.T) {
+	t.Parallel()
+	binary := buildCommand(t)
 	old := newProcess(t, binary, "")
 	replicaOf := "replicaof " + strings.Replace(old.addr, ":", " ", 1) + "\n"
 	other, favourite := newProcess(t, binary, replicaOf), newProcess(t, binary, replicaOf+"replica-priority 10\n")
