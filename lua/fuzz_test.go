@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
@@ -17,13 +17,24 @@ import (
 	"github.com/redkit/redkit/resp"
 )
 
+// impatient ends a script after an amount of work, and not of time, so a slow machine gives the same results.
+type impatient struct {
+	context.Context //nolint:containedctx // It is one.
+	polls           atomic.Int32
+}
+
+func (c *impatient) Err() error {
+	if c.polls.Add(1) > 500 {
+		return context.Canceled
+	}
+	return c.Context.Err()
+}
+
 // fuzzer returns a function that runs a script briefly. gopher-lua turns a Go panic into a Lua error, so it looks for those.
 func fuzzer(f *testing.F) func(t *testing.T, script string, args ...string) (resp.Value, error) {
 	db := openWith(f, redkit.Options{MaxMemory: 1 << 20}, lua.Options{MaxString: 1 << 20, MaxHeapGrowth: 64 << 20})
 	return func(t *testing.T, script string, args ...string) (resp.Value, error) {
-		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-		defer cancel()
-		reply, err := lua.Eval(ctx, db, script, nil, args...)
+		reply, err := lua.Eval(&impatient{Context: t.Context()}, db, script, nil, args...)
 		if err != nil {
 			require.NotContains(t, err.Error(), "runtime error")
 			require.NotContains(t, err.Error(), "interface conversion")
@@ -34,6 +45,7 @@ func fuzzer(f *testing.F) func(t *testing.T, script string, args ...string) (res
 
 func FuzzScript(f *testing.F) {
 	f.Add("#!lua flags=no-writes,allow-oom\nlocal a, b = 1, {2, x = 3} a, b[a] = b, a .. 0x1 return {a, ...}")
+	f.Add("local t = {[5e7] = 1} while true do t[#t + 1] = t[5e7] % 2 end")
 	f.Add("for i = 1, '2' do local f = function(...) return i, ... end if pcall(f) then break end end")
 	run := fuzzer(f)
 	f.Fuzz(func(t *testing.T, script string) {

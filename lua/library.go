@@ -186,7 +186,7 @@ func readRegistration(c vm.Call, p *program) (description string) {
 		fail(c, "calling redis.register_function with a single argument is only applicable to Lua table (representing named arguments).")
 	}
 	named := false
-	for key, v := t.Next(lua.LNil); key != lua.LNil; key, v = t.Next(key) {
+	for key, v := vm.Next(t, lua.LNil); key != lua.LNil; key, v = vm.Next(t, key) {
 		name, kind := strings.ToLower(lua.LVAsString(key)), "string"
 		switch name {
 		case "function_name":

@@ -248,7 +248,10 @@ func BenchmarkEval(b *testing.B) {
 		"limiter": "local n = redis.call('incr', KEYS[1]) if n == 1 then redis.call('pexpire', KEYS[1], ARGV[1]) end return n",
 		"set":     "redis.call('set', KEYS[1], ARGV[1]) return redis.call('get', KEYS[1])",
 		"json":    `return cjson.encode(cjson.decode('{"id": 12, "tags": ["a", "b"], "name": "widget"}'))`,
-		"loop":    "local n = 0 for i = 1, 1000 do n = n + i end return n",
+		"session": `local t = cjson.decode(redis.call('hget', KEYS[1], 'json') or '{"visits": 0, "tags": ["a", "b"]}') t.visits = t.visits + 1
+			redis.call('hset', KEYS[1], 'json', cjson.encode(t), 'label', 'visit:' .. t.visits) return t.visits`,
+		"index": "local t, n = {}, 0 for i = 1, 100 do t[i] = i end for i = 1, 100 do n = n + t[i] end return n",
+		"loop":  "local n = 0 for i = 1, 1000 do n = n + i end return n",
 	} {
 		b.Run(name, func(b *testing.B) {
 			db, keys := open(b), []string{"k"}

@@ -87,7 +87,7 @@ func (e *engine) call(c vm.Call, style callStyle) int {
 		if c.Work(len(reply) / 16); style == resultless {
 			return 0
 		}
-		return c.Return((&replyReader{c.M, reply}).value())
+		return c.Return((&replyReader{c, reply}).value())
 	}
 	text := err.Error()
 	if len(reply) > 0 {

@@ -16,7 +16,7 @@ import (
 
 // replyReader turns a command's reply into a Lua value. A handler has just written it, so it is well formed.
 type replyReader struct {
-	m    *vm.Machine
+	c    vm.Call
 	rest []byte
 }
 
@@ -26,14 +26,14 @@ func (r *replyReader) value() lua.LValue {
 	r.rest = r.rest[end+1:]
 	switch kind {
 	case resp.Simple:
-		return r.m.Field("ok", lua.LString(line))
+		return r.c.M.Field("ok", lua.LString(line))
 	case resp.Error:
-		return r.m.Field("err", lua.LString(line))
+		return r.c.M.Field("err", lua.LString(line))
 	case resp.BigNumber:
-		return r.m.Field("big_number", lua.LString(line))
+		return r.c.M.Field("big_number", lua.LString(line))
 	case resp.Double:
 		f, _ := vm.ParseNumber(view.String(line))
-		return r.m.Field("double", lua.LNumber(f))
+		return r.c.M.Field("double", lua.LNumber(f))
 	case resp.Boolean:
 		return lua.LBool(line[0] == 't')
 	case resp.Null:
@@ -57,23 +57,23 @@ func (r *replyReader) counted(kind resp.Kind, n int) lua.LValue {
 		if r.rest = r.rest[n+len("\r\n"):]; kind == resp.Bulk {
 			return text
 		}
-		verbatim := r.m.Field("format", text[:len("txt")])
+		verbatim := r.c.M.Field("format", text[:len("txt")])
 		verbatim.RawSetString("string", text[len("txt:"):])
-		return r.m.Field("verbatim_string", verbatim)
+		return r.c.M.Field("verbatim_string", verbatim)
 	case kind == resp.Map:
-		t := r.m.NewRecord(n)
+		t := r.c.M.NewRecord(n)
 		for range n {
-			t.RawSet(r.value(), r.value())
+			r.c.Set(t, r.value(), r.value())
 		}
-		return r.m.Field("map", t)
+		return r.c.M.Field("map", t)
 	case kind == resp.Set:
-		t := r.m.NewRecord(n)
+		t := r.c.M.NewRecord(n)
 		for range n {
-			t.RawSet(r.value(), lua.LTrue)
+			r.c.Set(t, r.value(), lua.LTrue)
 		}
-		return r.m.Field("set", t)
+		return r.c.M.Field("set", t)
 	}
-	t := r.m.NewTable(n)
+	t := r.c.M.NewTable(n)
 	for i := range n {
 		t.RawSetInt(i+1, r.value())
 	}
@@ -198,12 +198,15 @@ func (w *replyWriter) aggregate(t *lua.LTable, depth int) {
 		return
 	}
 	entries = w.m.Contents(entries)
-	if entries.ForEach(func(_, _ lua.LValue) { n++ }); isMap {
+	for key, _ := vm.Next(entries, lua.LNil); key != lua.LNil; key, _ = vm.Next(entries, key) {
+		n++
+	}
+	if isMap {
 		w.out.Map(n)
 	} else {
 		w.out.Set(n)
 	}
-	for key, v := entries.Next(lua.LNil); key != lua.LNil && w.err == nil; key, v = entries.Next(key) {
+	for key, v := vm.Next(entries, lua.LNil); key != lua.LNil && w.err == nil; key, v = vm.Next(entries, key) {
 		if w.value(key, depth); isMap {
 			w.value(v, depth)
 		}

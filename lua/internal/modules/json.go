@@ -27,6 +27,7 @@ type jsonModule struct {
 	jsonSettings
 	null      lua.LValue
 	arrayMark *lua.LTable // the metatable of decoded arrays, if they are marked
+	room      [512]byte   // for encoding, which calls no Lua code
 }
 
 func (j *jsonModule) reset() {
@@ -107,10 +108,13 @@ func (j *jsonModule) encode(c vm.Call) int {
 	if c.Count() != 1 {
 		return c.BadArg(1, "expected 1 argument")
 	}
-	e := jsonEncoder{c, j, make([]byte, 0, 128)}
+	e := jsonEncoder{c, j, j.room[:0]}
 	e.value(c.Arg(1), 1)
 	return c.ReturnString(string(e.b))
 }
+
+// mark appends punctuation, where a write nearby checks the length.
+func (e *jsonEncoder) mark(c byte) { e.b = append(e.b, c) }
 
 func (e *jsonEncoder) write(s string) { e.b = e.Append(e.b, s) }
 
@@ -164,7 +168,7 @@ var jsonEscapeOf = func() (table [256]string) {
 }()
 
 func (e *jsonEncoder) text(s string) {
-	e.b = append(e.b, '"')
+	e.mark('"')
 	plain := 0
 	for i := range len(s) {
 		if escape := jsonEscapeOf[s[i]]; escape != "" {
@@ -173,7 +177,7 @@ func (e *jsonEncoder) text(s string) {
 		}
 	}
 	e.write(s[plain:])
-	e.write(`"`)
+	e.mark('"')
 }
 
 // arrayLength returns how many items a table has if it is written as an array.
@@ -181,8 +185,11 @@ func (e *jsonEncoder) arrayLength(t *lua.LTable) (length int, isArray bool) {
 	if meta, ok := t.Metatable.(*lua.LTable); ok && lua.LVAsBool(e.M.Contents(meta).RawGetString("__is_cjson_array")) {
 		return t.Len(), true
 	}
+	if first, _ := vm.Next(t, lua.LNil); first.Type() != lua.LTNumber {
+		return 0, false
+	}
 	count, largest, indexed := survey(e.Call, t)
-	if !indexed || count == 0 {
+	if !indexed {
 		return 0, false
 	}
 	sparse := e.sparseRatio > 0 && largest > float64(count)*float64(e.sparseRatio) && largest > float64(e.sparseSafe)
@@ -194,19 +201,19 @@ func (e *jsonEncoder) arrayLength(t *lua.LTable) (length int, isArray bool) {
 
 func (e *jsonEncoder) table(t *lua.LTable, depth int) {
 	if length, isArray := e.arrayLength(t); isArray {
-		e.write("[")
+		e.mark('[')
 		for i := range length {
 			if i > 0 {
 				e.write(",")
 			}
-			e.value(t.RawGet(lua.LNumber(i+1)), depth)
+			e.value(vm.Item(t, i+1), depth)
 		}
 		e.write("]")
 		return
 	}
-	e.write("{")
+	e.mark('{')
 	separator := ""
-	for key, v := t.Next(lua.LNil); key != lua.LNil; key, v = t.Next(key) {
+	for key, v := vm.Next(t, lua.LNil); key != lua.LNil; key, v = vm.Next(t, key) {
 		e.write(separator)
 		switch separator = ","; key := key.(type) {
 		case lua.LString:
@@ -218,7 +225,7 @@ func (e *jsonEncoder) table(t *lua.LTable, depth int) {
 		default:
 			e.Errorf("Cannot serialise %s: table key must be a number or string", key.Type())
 		}
-		e.write(":")
+		e.mark(':')
 		e.value(v, depth)
 	}
 	e.write("}")

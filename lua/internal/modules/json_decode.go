@@ -31,6 +31,27 @@ const (
 	valueToken
 )
 
+// The classes of bytes. A table is much faster than package strings, as tokens are short.
+const (
+	space = 1 << iota
+	punctuation
+	quoteOrEnd
+	backslash
+)
+
+var jsonClasses = [256]byte{
+	' ': space, '\t': space, '\n': space, '\r': space, '"': quoteOrEnd, 0: quoteOrEnd, '\\': backslash,
+	'{': punctuation, '}': punctuation, '[': punctuation, ']': punctuation, ':': punctuation, ',': punctuation,
+}
+
+// until returns how many bytes come before the first of these classes.
+func until(s string, classes byte) (n int) {
+	for n < len(s) && jsonClasses[s[n]]&classes == 0 {
+		n++
+	}
+	return n
+}
+
 func (j *jsonModule) decode(c vm.Call) int {
 	if c.Count() != 1 {
 		return c.BadArg(1, "expected 1 argument")
@@ -113,13 +134,15 @@ func (d *jsonDecoder) sequence(closing byte, separators string, element func()) 
 
 func (d *jsonDecoder) scan() {
 	d.Work(1)
-	rest := strings.TrimLeft(d.source[d.next:], " \t\n\r")
-	d.start = len(d.source) - len(rest)
-	d.next = d.start
+	for d.next < len(d.source) && jsonClasses[d.source[d.next]]&space != 0 {
+		d.next++
+	}
+	d.start = d.next
+	rest := d.source[d.next:]
 	switch {
 	case rest == "" || rest[0] == 0:
 		d.kind = endToken
-	case strings.IndexByte("{}[]:,", rest[0]) >= 0:
+	case jsonClasses[rest[0]]&punctuation != 0:
 		d.kind, d.next = rest[0], d.start+1
 	case rest[0] == '"':
 		d.scanString()
@@ -141,10 +164,7 @@ func (d *jsonDecoder) accept(v lua.LValue, length int) {
 func (d *jsonDecoder) refuse(fault string) { d.kind, d.fault, d.start = badToken, fault, d.next }
 
 func (d *jsonDecoder) scanNumber(rest string) {
-	word := rest
-	if end := strings.IndexAny(rest, " \t\n\r{}[]:,\"\x00"); end >= 0 {
-		word = rest[:end]
-	}
+	word := rest[:until(rest, space|punctuation|quoteOrEnd)]
 	n, ok := vm.ParseNumber(word)
 	digits := strings.TrimPrefix(word, "-")
 	plain := digits != "" && digits[0]-'0' < 10 && (len(digits) == 1 || digits[0] != '0' || strings.IndexByte(".eE", digits[1]) >= 0)
@@ -162,10 +182,7 @@ func (d *jsonDecoder) scanString() {
 	var decoded []byte
 	for d.next++; ; {
 		rest := d.source[d.next:]
-		n := strings.IndexAny(rest, "\"\\\x00")
-		if n < 0 {
-			n = len(rest)
-		}
+		n := until(rest, quoteOrEnd|backslash)
 		d.Work(1 + n/16)
 		d.next += n
 		text, rest := rest[:n], rest[n:]

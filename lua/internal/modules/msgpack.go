@@ -109,7 +109,7 @@ func (p *packer) table(t *lua.LTable, depth int) {
 	} else {
 		p.sized(long-1, max(1, orderOf(uint64(count))), uint64(count))
 	}
-	for key, v := t.Next(lua.LNil); key != lua.LNil; key, v = t.Next(key) {
+	for key, v := vm.Next(t, lua.LNil); key != lua.LNil; key, v = vm.Next(t, key) {
 		if !isArray {
 			p.value(key, depth)
 		}
@@ -120,11 +120,11 @@ func (p *packer) table(t *lua.LTable, depth int) {
 // survey counts a table's entries. If all keys are whole numbers from 1, it is indexed, and largest is the last.
 func survey(c vm.Call, t *lua.LTable) (count int, largest float64, indexed bool) {
 	indexed = true
-	t.ForEach(func(key, _ lua.LValue) {
+	for key, _ := vm.Next(t, lua.LNil); key != lua.LNil; key, _ = vm.Next(t, key) {
 		n, _ := key.(lua.LNumber)
 		count, largest = count+1, max(largest, float64(n))
 		indexed = indexed && n >= 1 && float64(n) == math.Floor(float64(n))
-	})
+	}
 	c.Work(max(count, int(min(largest, math.MaxInt32))))
 	return count, largest, indexed
 }
@@ -238,7 +238,7 @@ func (u *unpacker) items(count uint64, depth int) lua.LValue {
 func (u *unpacker) pairs(count uint64, depth int) lua.LValue {
 	t := u.M.NewRecord(roomFor(count))
 	for range count {
-		u.L.RawSet(t, u.value(depth), u.value(depth))
+		u.Set(t, u.value(depth), u.value(depth))
 	}
 	return t
 }

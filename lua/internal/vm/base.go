@@ -16,9 +16,9 @@ func (m *Machine) openBase() {
 		"getmetatable": func(c Call) int { return c.Return(c.M.metatableOf(c.Any(1))) },
 		"setmetatable": setMetatable,
 		"rawequal":     func(c Call) int { return c.Return(lua.LBool(c.L.RawEqual(c.Any(1), c.Any(2)))) },
-		"rawget":       func(c Call) int { return c.Return(c.Table(1).RawGet(c.Any(2))) },
+		"rawget":       func(c Call) int { return c.Return(Get(c.Table(1), c.Any(2))) },
 		"rawset": func(c Call) int {
-			c.L.RawSet(c.writable(1), c.Any(2), c.Any(3))
+			c.Set(c.writable(1), c.Any(2), c.Any(3))
 			return c.Return(c.Arg(1))
 		},
 		"pairs": func(c Call) int {
@@ -135,19 +135,6 @@ func setMetatable(c Call) int {
 	return c.Return(t)
 }
 
-// Next returns the entry after a key, or nil. Where a removal has left the key
-// past the end of the array, gopher-lua's own would skip the first named field.
-func Next(t *lua.LTable, key lua.LValue) (next, value lua.LValue) {
-	if n, ok := key.(lua.LNumber); ok && n >= 1 && n < lua.LNumber(lua.MaxArrayIndex) && n == lua.LNumber(int(n)) && t.RawGet(key) == lua.LNil {
-		if length := t.Len(); length < int(n) {
-			if key = lua.LNumber(length); length == 0 {
-				key = lua.LNil
-			}
-		}
-	}
-	return t.Next(key)
-}
-
 func next(c Call) int {
 	if key, value := Next(c.Table(1), c.Arg(2)); key != lua.LNil {
 		return c.Return(key, value)
@@ -177,12 +164,12 @@ func choose(c Call) int {
 	return max(0, c.Count()-i)
 }
 
-// item returns t[i] for any i.
-func item(t *lua.LTable, i int) lua.LValue {
-	if i < 1 || i >= lua.MaxArrayIndex {
-		return t.RawGet(lua.LNumber(i))
+// Item returns t[i] for any i.
+func Item(t *lua.LTable, i int) lua.LValue {
+	if v := t.RawGetInt(i); v != lua.LNil {
+		return v
 	}
-	return t.RawGetInt(i)
+	return Get(t, lua.LNumber(i))
 }
 
 func unpack(c Call) int {
@@ -195,7 +182,7 @@ func unpack(c Call) int {
 		return 0
 	}
 	for i := first; i <= last; i++ {
-		c.L.Push(item(t, i))
+		c.L.Push(Item(t, i))
 	}
 	c.Work(last - first)
 	return last - first + 1

@@ -3,6 +3,7 @@ package vm
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -14,8 +15,9 @@ const MaxSource = 2 << 20
 
 // Code is a compiled chunk. It never changes, so machines may share it.
 type Code struct {
-	proto *lua.FunctionProto
-	size  int
+	proto       *lua.FunctionProto
+	size        int
+	setsGlobals bool
 }
 
 // HeapSize estimates the bytes that the code keeps alive.
@@ -43,9 +45,17 @@ func Compile(source, name string) (*Code, error) {
 	proto, err := lua.Compile(chunk, name)
 	if failure, ok := errors.AsType[*lua.CompileError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %s", name, failure.Line, failure.Message)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	proto.IsVarArg &^= lua.VarArgNeedsArg // or each run would make the table arg, which a chunk cannot see
-	return &Code{proto, link(proto)}, err
+	return &Code{proto, link(proto), setsGlobals(proto)}, nil
+}
+
+func setsGlobals(proto *lua.FunctionProto) bool {
+	const operandBits = 26
+	return slices.ContainsFunc(proto.FunctionPrototypes, setsGlobals) ||
+		slices.ContainsFunc(proto.Code, func(instruction uint32) bool { return int(instruction>>operandBits) == lua.OP_SETGLOBAL })
 }
 
 // link puts intrinsics in the place of their names, and returns the size of a function with those inside it.

@@ -15,24 +15,39 @@ func (m *Machine) openCoroutine() {
 	original := m.root.CheckTable(-1)
 	borrow := func(name string) lua.LGFunction { return original.RawGetString(name).(*lua.LFunction).GFunction }
 	co := coroutines{borrow("create"), borrow("resume")}
-	m.SetGlobal("coroutine", m.Freeze(m.Library(Funcs{
+	library := m.Library(Funcs{
 		"create": func(c Call) int { return c.Return(co.spawn(c)) },
 		"resume": co.enter,
 		"wrap":   co.wrap,
 		"status": func(c Call) int { return c.ReturnString(m.status(c.thread(1))) },
-		"yield": func(c Call) int {
-			if c.L != m.current {
-				return c.Throw(lua.LString("attempt to yield across metamethod/C-call boundary"))
-			}
-			return -1
-		},
 		"running": func(c Call) int {
 			if m.current == nil {
 				return c.Return(lua.LNil)
 			}
 			return c.Return(m.current)
 		},
-	})))
+	})
+	library.RawSetString("yield", m.newYield())
+	m.SetGlobal("coroutine", m.Freeze(library))
+}
+
+// newYield returns coroutine.yield, as Lua code. The interpreter resumes correctly only
+// a call that takes any number of results, and that is not a tail call.
+func (m *Machine) newYield() *lua.LFunction {
+	code, err := Compile("local suspend, pass = ... return function(...) return pass(suspend(...)) end", "yield")
+	if err != nil {
+		panic(err)
+	}
+	m.root.Push(&lua.LFunction{Env: intrinsicEnv, Proto: code.proto})
+	m.root.Push(Function(func(c Call) int {
+		if c.L != m.current {
+			return c.Throw(lua.LString("attempt to yield across metamethod/C-call boundary"))
+		}
+		return -1
+	}))
+	m.root.Push(Function(Call.Count))
+	m.root.Call(2, 1)
+	return m.root.CheckFunction(-1)
 }
 
 func (c Call) thread(i int) *lua.LState {

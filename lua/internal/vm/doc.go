@@ -10,6 +10,7 @@
 //
 // # Glossary
 //
+//   - Far key: a whole-number key with a gap before it, which is kept out of a table's array.
 //   - Frozen table: an empty table that reads through to a hidden one, and refuses writes.
 //   - Intrinsic: a Go function that rewritten code calls, held as one of its constants.
 //   - Level: a protected call or a coroutine. Each has an interpreter state of its own, because

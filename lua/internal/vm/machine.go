@@ -146,6 +146,9 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // Load returns compiled code as a function that sees the machine's globals.
 func (m *Machine) Load(code *Code) *lua.LFunction {
+	if !code.setsGlobals && m.Contents(m.environment) == m.globals { // it needs no guard, which triples the cost of a read
+		return &lua.LFunction{Env: m.globals, Proto: code.proto}
+	}
 	return &lua.LFunction{Env: m.environment, Proto: code.proto}
 }
 
@@ -227,7 +230,10 @@ func position(l *lua.LState, depth int) (source string, line int) {
 	if !ok {
 		return "", 0
 	}
-	_, _ = l.GetInfo("Sl", frame, nil) // it fails only for other letters
+	fn, _ := l.GetInfo("Slf", frame, nil)                            // it fails only for other letters
+	if fn, ok := fn.(*lua.LFunction); ok && fn.Env == intrinsicEnv { // it stands for an operator of its caller
+		return position(l, depth+1)
+	}
 	return frame.Source, frame.CurrentLine
 }
 

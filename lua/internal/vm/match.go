@@ -124,7 +124,7 @@ func (s *search) replace(c Call, b []byte) []byte {
 	var result lua.LValue
 	switch with := c.Arg(3).(type) {
 	case *lua.LTable:
-		result = c.L.GetTable(with, s.capture(c, 0))
+		result = c.index(with, s.capture(c, 0))
 	case *lua.LFunction:
 		c.L.Push(with)
 		c.L.Call(s.push(c, 1), 1)

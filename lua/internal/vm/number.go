@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
+
+	"github.com/redkit/redkit/internal/number"
 )
 
 const spaces = " \t\n\v\f\r"
@@ -58,6 +60,9 @@ func ToNumber(v lua.LValue) (float64, bool) {
 
 // ParseNumber reads what C's strtod does, with spaces around it. So "010" is ten, and "0x10" sixteen.
 func ParseNumber(s string) (float64, bool) {
+	if n, ok := number.ParseInt(s); ok {
+		return float64(n), true
+	}
 	s = strings.Trim(s, spaces)
 	if strings.Contains(s, "_") {
 		return 0, false

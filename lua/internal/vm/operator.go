@@ -16,30 +16,49 @@ const (
 	boundIntrinsic  intrinsic = "\x00intrinsic bound"
 	unusedIntrinsic intrinsic = "\x00intrinsic unused"
 	extendIntrinsic intrinsic = "\x00intrinsic extend"
+	indexIntrinsic  intrinsic = "\x00intrinsic index"
+	assignIntrinsic intrinsic = "\x00intrinsic assign"
+	keyIntrinsic    intrinsic = "\x00intrinsic key"
+	gatherIntrinsic intrinsic = "\x00intrinsic gather"
+	moduloIntrinsic intrinsic = "\x00intrinsic modulo"
 )
 
 var intrinsics = map[intrinsic]*lua.LFunction{
-	concatIntrinsic: Function(concat),
-	boundIntrinsic: Function(func(c Call) int {
+	concatIntrinsic: newIntrinsic(concat),
+	indexIntrinsic:  newIntrinsic(func(c Call) int { return c.Return(c.index(c.Arg(1), c.Arg(2))) }),
+	assignIntrinsic: newIntrinsic(assign),
+	keyIntrinsic:    newIntrinsic(constructorKey),
+	gatherIntrinsic: newIntrinsic(gatherAll),
+	moduloIntrinsic: newIntrinsic(func(c Call) int { return arithmetic(c, "__mod", modulo) }),
+	boundIntrinsic: newIntrinsic(func(c Call) int {
 		n, ok := ToNumber(c.Arg(1))
 		if !ok {
 			return c.Errorf("'for' %s must be a number", c.Arg(2))
 		}
 		return c.ReturnNumber(n)
 	}),
-	unusedIntrinsic: Function(func(c Call) int {
+	unusedIntrinsic: newIntrinsic(func(c Call) int {
 		if fn, _ := c.Arg(1).(*lua.LFunction); fn != nil && fn == c.M.full {
 			return c.Return(c.M.resultless)
 		}
 		return 1
 	}),
-	extendIntrinsic: Function(func(c Call) int {
+	extendIntrinsic: newIntrinsic(func(c Call) int {
 		t, length := c.Table(1), c.Int(2)
 		for i := 3; i <= c.Count(); i++ {
 			t.RawSetInt(length+i-2, c.Arg(i))
 		}
 		return c.Return(t)
 	}),
+}
+
+// intrinsicEnv marks the intrinsics, which have no other use for an environment.
+var intrinsicEnv = new(lua.LTable)
+
+func newIntrinsic(f Func) *lua.LFunction {
+	fn := Function(f)
+	fn.Env = intrinsicEnv
+	return fn
 }
 
 // SetResultless has a statement like "x.call()", which drops the results, call resultless in place of full.
@@ -108,7 +127,6 @@ func (m *Machine) openOperators() {
 		"__sub": func(a, b float64) float64 { return a - b },
 		"__mul": func(a, b float64) float64 { return a * b },
 		"__div": func(a, b float64) float64 { return a / b },
-		"__mod": func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) },
 		"__pow": math.Pow,
 		"__unm": func(a, _ float64) float64 { return -a },
 	} {
@@ -124,6 +142,9 @@ func (m *Machine) openOperators() {
 	m.stringMeta = m.Freeze(m.Field("__index", m.Global("string")))
 }
 
+// modulo rounds as Lua 5.1 does. The interpreter's is exact, and has a negative zero.
+func modulo(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }
+
 func arithmetic(c Call, event string, operate func(a, b float64) float64) int {
 	left, right := c.Arg(1), c.Arg(c.Count())
 	a, leftFits := ToNumber(left)
@@ -131,7 +152,7 @@ func arithmetic(c Call, event string, operate func(a, b float64) float64) int {
 	if leftFits && rightFits {
 		return c.ReturnNumber(operate(a, b))
 	}
-	if handler := metamethod(event, right); handler != nil {
+	if handler := metamethod(event, left, right); handler != nil {
 		return c.Return(c.invoke(handler, left, right))
 	}
 	if leftFits {

@@ -113,7 +113,13 @@ func (r *rewriter) statement(s ast.Stmt) ast.Stmt {
 	defer r.ascend()
 	switch s := s.(type) {
 	case *ast.AssignStmt:
-		r.list(s.Lhs)
+		for _, target := range s.Lhs {
+			if field, ok := target.(*ast.AttrGetExpr); ok {
+				r.visit(&field.Object, &field.Key)
+			} else {
+				r.expression(target)
+			}
+		}
 		r.list(s.Rhs)
 		return assignment(s)
 	case *ast.LocalAssignStmt:
@@ -187,7 +193,7 @@ func loopBound(e ast.Expr, role string) ast.Expr {
 func assignment(s *ast.AssignStmt) ast.Stmt {
 	if len(s.Lhs) == 1 && len(s.Rhs) == 1 {
 		if _, variable := s.Lhs[0].(*ast.IdentExpr); !variable {
-			return s
+			return store(s.Lhs[0], s.Rhs[0], s)
 		}
 		switch s.Rhs[0].(type) {
 		case ast.ConstExpr, *ast.IdentExpr, *ast.ArithmeticOpExpr, *ast.AttrGetExpr:
@@ -210,7 +216,7 @@ func assignment(s *ast.AssignStmt) ast.Stmt {
 				}
 			}
 		}
-		stores = append(stores, placed(&ast.AssignStmt{Lhs: []ast.Expr{target}, Rhs: []ast.Expr{declare(values)}}, s))
+		stores = append(stores, store(target, declare(values), s))
 	}
 	stores = append(stores, values)
 	if len(places.Names) > 0 {
@@ -218,6 +224,26 @@ func assignment(s *ast.AssignStmt) ast.Stmt {
 	}
 	slices.Reverse(stores) // Lua assigns from right to left
 	return placed(&ast.DoBlockStmt{Stmts: stores}, s)
+}
+
+// store returns the statement "target = value".
+func store(target, value ast.Expr, at ast.PositionHolder) ast.Stmt {
+	if field, ok := target.(*ast.AttrGetExpr); ok && mayBeFar(field.Key) {
+		return placed(&ast.FuncCallStmt{Expr: callIntrinsic(assignIntrinsic, at, field.Object, field.Key, single(value))}, at)
+	}
+	return placed(&ast.AssignStmt{Lhs: []ast.Expr{target}, Rhs: []ast.Expr{value}}, at)
+}
+
+// mayBeFar reports whether a key may be a [farKey], or come just before one.
+func mayBeFar(key ast.Expr) bool {
+	switch key := key.(type) {
+	case nil, *ast.StringExpr:
+		return false
+	case *ast.NumberExpr:
+		n, _ := ParseNumber(key.Value)
+		return n >= maxNearKey
+	}
+	return true
 }
 
 func (r *rewriter) expression(e ast.Expr) ast.Expr {
@@ -241,9 +267,11 @@ func (r *rewriter) expression(e ast.Expr) ast.Expr {
 	case *ast.IdentExpr:
 		r.constant(e, e.Value)
 	case *ast.AttrGetExpr:
-		r.visit(&e.Object, &e.Key)
+		if r.visit(&e.Object, &e.Key); mayBeFar(e.Key) {
+			return callIntrinsic(indexIntrinsic, e, e.Object, single(e.Key))
+		}
 	case *ast.TableExpr:
-		return r.constructor(e)
+		return r.table(e)
 	case *ast.FuncCallExpr:
 		r.visit(&e.Func, &e.Receiver)
 		r.constant(e, e.Method)
@@ -253,7 +281,9 @@ func (r *rewriter) expression(e ast.Expr) ast.Expr {
 	case *ast.RelationalOpExpr:
 		r.visit(&e.Lhs, &e.Rhs)
 	case *ast.ArithmeticOpExpr:
-		r.visit(&e.Lhs, &e.Rhs)
+		if r.visit(&e.Lhs, &e.Rhs); e.Operator == "%" {
+			return callIntrinsic(moduloIntrinsic, e, e.Lhs, single(e.Rhs))
+		}
 	case *ast.StringConcatOpExpr:
 		return r.concatenation(e)
 	case *ast.UnaryMinusOpExpr:
@@ -280,12 +310,24 @@ func (r *rewriter) concatenation(e *ast.StringConcatOpExpr) ast.Expr {
 	return callIntrinsic(concatIntrinsic, e, parts...)
 }
 
+func (r *rewriter) table(e *ast.TableExpr) ast.Expr {
+	hasFarKeys := false
+	for _, field := range e.Fields {
+		if r.visit(&field.Key, &field.Value); mayBeFar(field.Key) {
+			field.Key, hasFarKeys = callIntrinsic(keyIntrinsic, field.Key, single(field.Key)), true
+		}
+	}
+	if hasFarKeys {
+		return callIntrinsic(gatherIntrinsic, e, r.constructor(e))
+	}
+	return r.constructor(e)
+}
+
 // constructor avoids the tables that the compiler fills wrongly. It stores items
 // in batches, and loses count when a named field or a call follows a full batch.
 func (r *rewriter) constructor(e *ast.TableExpr) ast.Expr {
 	items := 0
 	for _, field := range e.Fields {
-		r.visit(&field.Key, &field.Value)
 		if field.Key == nil {
 			items++
 		} else {

@@ -22,9 +22,9 @@ func tableConcat(c Call) int {
 	}
 	var b []byte
 	for i, last := c.OptInt(3, 1), c.OptInt(4, t.Len()); i <= last; i++ {
-		text, ok := ToString(item(t, i))
+		text, ok := ToString(Item(t, i))
 		if !ok {
-			return c.Errorf("invalid value (%s) at index %d in table for 'concat'", item(t, i).Type(), i)
+			return c.Errorf("invalid value (%s) at index %d in table for 'concat'", Item(t, i).Type(), i)
 		}
 		if b = c.Append(b, text); i < last {
 			b = c.Append(b, separator)
@@ -37,11 +37,16 @@ func tableInsert(c Call) int {
 	t := c.writable(1)
 	switch length := t.Len(); c.Count() {
 	case 2:
-		t.RawSetInt(length+1, c.Arg(2))
+		setItem(t, length+1, c.Arg(2))
 	case 3:
 		at := c.Int(2)
-		c.Work(max(length, at) / bytesPerStep)
+		if at < 1 || at > length {
+			c.Set(t, lua.LNumber(at), c.Arg(3))
+			break
+		}
+		c.Work((length - at) / bytesPerStep)
 		t.Insert(at, c.Arg(3))
+		gather(t, length+1)
 	default:
 		return c.Errorf("wrong number of arguments to 'insert'")
 	}
@@ -83,12 +88,13 @@ func tableSort(c Call) int {
 
 func tableMaxN(c Call) int {
 	var largest lua.LNumber
-	c.Table(1).ForEach(func(key, _ lua.LValue) {
+	t := c.Table(1)
+	for key, _ := Next(t, lua.LNil); key != lua.LNil; key, _ = Next(t, key) {
 		c.Work(1)
 		if n, ok := key.(lua.LNumber); ok {
 			largest = max(largest, n)
 		}
-	})
+	}
 	return c.Return(largest)
 }
 
@@ -99,7 +105,7 @@ func tableForEachItem(c Call) int {
 		if i == length {
 			return lua.LNil, lua.LNil
 		}
-		return i + 1, t.RawGet(i + 1)
+		return i + 1, Get(t, i+1)
 	})
 }
 
