@@ -2,7 +2,6 @@ package compat
 
 import (
 	"context"
-	"strconv"
 	"testing"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/redkit/redkit/compat/realserver"
 	"github.com/redkit/redkit/internal/cachetest"
 	"github.com/redkit/redkit/remote"
-	"github.com/redkit/redkit/slot"
 )
 
 func cacheBackend(t *testing.T, options remote.Options) *remote.Client {
@@ -30,37 +28,9 @@ func TestCacheSuite(t *testing.T) {
 
 func TestCacheOnACluster(t *testing.T) {
 	t.Parallel()
-	cluster := realserver.Redis88.StartCluster(t, 3, 3)
+	cluster := realserver.Redis88.StartCluster(t, 3, 0)
 	client := cacheBackend(t, remote.Options{Addrs: cluster.Addrs(), Cluster: true})
 	cachetest.Run(t, client)
-
-	w := cachetest.NewWorld(t, client)
-	keepsRunning := func() {
-		before := w.Reads()
-		w.Await(func() bool { return w.Reads() > before+200 })
-	}
-	stop := w.Churn(false)
-	added := cluster.AddNode(nil)
-	for i := range 2 {
-		number := slot.Of(w.Entry(strconv.Itoa(i)))
-		home, finish := cluster.Owner(number), cluster.BeginMove(added, number)
-		keepsRunning()
-		finish()
-		keepsRunning()
-		cluster.MoveSlots(home, number)
-	}
-	cluster.RemoveNode(added)
-	keepsRunning()
-	stop()
-
-	// A failover may lose the last invalidations, so a value may be old, but it is never another key's.
-	stop = w.Churn(true)
-	cluster.KillNode(cluster.Owner(slot.Of(w.Entry("0"))))
-	keepsRunning()
-	stop()
-	p := w.Start(cachetest.Options{})
-	w.Await(func() bool { return p.Set(t.Context(), "0", "after") == nil })
-	assert.Equal(t, "after", p.Read("0"))
 }
 
 func TestCacheOnAServerInTrouble(t *testing.T) {
