@@ -8,7 +8,7 @@ import (
 
 // Check verifies the store's invariants and counts, with every lock held. O(n).
 func (s *Store) Check() error {
-	return s.exclusively(context.Background(), "Check", func(*Op) error {
+	return s.Exclusively(context.Background(), "Check", func(*Op) error {
 		if !s.snapshotting.Load() && s.retained.Load() != 0 {
 			return fmt.Errorf("%d bytes count as retained, with no snapshot", s.retained.Load())
 		}

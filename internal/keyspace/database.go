@@ -106,7 +106,7 @@ func (op *Op) exchange(a, b *Database, outside bool) {
 		} else {
 			s.captureAll(b, i)
 		}
-		s.stripes[i].changes += uint64(x.table.Len())
+		s.stripes[i].changes += uint64(max(x.table.Len(), y.table.Len()))
 		x.exchange(y)
 		s.scheduleSweep(i, x.index.Next())
 	}

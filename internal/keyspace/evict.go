@@ -268,7 +268,7 @@ func (s *Store) makeRoom(c *settings, home int, spare spared) (r receipt) {
 // Fit evicts until the store is within its caps, as is needed after a replay. It
 // fails, and evicts nothing, if what the policy may not evict is already too much.
 func (s *Store) Fit(ctx context.Context) error {
-	return s.exclusively(ctx, "Open", func(op *Op) error {
+	return s.Exclusively(ctx, "Open", func(op *Op) error {
 		if !s.settings.holds(tally{fixedBytes: s.fixed.bytes.Load(), fixedKeys: s.fixed.keys.Load()}) {
 			return ErrOutOfMemory
 		}

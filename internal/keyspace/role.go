@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"context"
 	"time"
 
 	"github.com/redkit/redkit/resp"
@@ -42,11 +41,6 @@ func (op *Op) SetRole(feed Feed, following bool) {
 	}
 }
 
-// Exclusively runs fn as a wide op that holds every lock.
-func (s *Store) Exclusively(ctx context.Context, name string, fn func(*Op) error) error {
-	return s.exclusively(ctx, name, fn)
-}
-
 // Following reports whether the store follows a primary. That cannot change during an op.
 func (s *Store) Following() bool { return s.following.Load() }
 
@@ -74,15 +68,6 @@ func (s *Store) Apply(fn func() error) error {
 	s.applying.Lock()
 	defer s.applying.Unlock()
 	return fn()
-}
-
-// AwaitJournal returns once every write that has been published may be acknowledged. It takes no lock.
-func (s *Store) AwaitJournal() error {
-	j := s.sharedJournal.Load()
-	if j == nil || *j == nil {
-		return nil
-	}
-	return (*j).Wait((*j).Latest())
 }
 
 // Relay sends replicas a command that changes no key, such as PUBLISH. The journal does not get it.

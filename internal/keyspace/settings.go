@@ -108,7 +108,7 @@ func (op *Op) Configure(change func(*Settings) error) error {
 
 // Configure is [Op.Configure] as an op of its own.
 func (s *Store) Configure(ctx context.Context, change func(*Settings) error) error {
-	return s.exclusively(ctx, "CONFIG SET", func(op *Op) error { return op.Configure(change) })
+	return s.Exclusively(ctx, "CONFIG SET", func(op *Op) error { return op.Configure(change) })
 }
 
 // reclass sorts a database's keys into fixed and evictable under the current

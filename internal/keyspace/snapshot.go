@@ -71,7 +71,7 @@ func (s *Store) Snapshot(ctx context.Context, atInstant func(*Op) error) (*Snaps
 	defer s.applying.Unlock()
 	snap := &Snapshot{store: s, ended: make(chan struct{}), batches: map[*Batch]bool{}}
 	snap.mu.Init()
-	err := s.exclusively(ctx, name, func(op *Op) error {
+	err := s.Exclusively(ctx, name, func(op *Op) error {
 		if atInstant != nil {
 			if err := atInstant(op); err != nil {
 				return err

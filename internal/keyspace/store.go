@@ -201,8 +201,8 @@ func (s *Store) database(number int) (*Database, error) {
 	return all[i], nil
 }
 
-// exclusively runs fn as a wide op that holds every stripe.
-func (s *Store) exclusively(ctx context.Context, name string, fn func(*Op) error) (err error) {
+// Exclusively runs fn as a wide op that holds every stripe.
+func (s *Store) Exclusively(ctx context.Context, name string, fn func(*Op) error) (err error) {
 	op := Op{store: s, name: name}
 	if err = op.beginWide(ctx); err != nil {
 		return op.fail(err)
@@ -215,7 +215,7 @@ func (s *Store) exclusively(ctx context.Context, name string, fn func(*Op) error
 // Close waits for running ops, fails every waiter, frees the keys, and joins the
 // store's goroutines. A second call returns ErrClosed.
 func (s *Store) Close() error {
-	err := s.exclusively(context.Background(), "Close", func(op *Op) error {
+	err := s.Exclusively(context.Background(), "Close", func(op *Op) error {
 		s.closed = true
 		close(s.done)
 		for i := range s.stripes {

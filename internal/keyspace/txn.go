@@ -316,7 +316,9 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 	if err != nil {
 		return &Error{Command: name, Err: err}
 	}
-	s.owner.Store(goroutine.ID())
+	if !h.replay { // which calls no user's code, and would take this cache line from every reader each time
+		s.owner.Store(goroutine.ID())
+	}
 	t.undoing, t.aborted, tx.txn = mode == Rollback || mode == Abortable, nil, t
 
 	if s.clusterRules {
@@ -328,7 +330,9 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 		tx.mu.Lock()
 		tx.txn = nil
 		tx.mu.Unlock()
-		s.owner.Store(0)
+		if !h.replay {
+			s.owner.Store(0)
+		}
 		if failed && t.undoing {
 			t.rollBack()
 		}
