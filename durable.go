@@ -152,14 +152,3 @@ func (db *DB) PersistenceStatus() PersistenceStatus {
 	}
 	return db.directory.Status()
 }
-
-// replace has load replace the contents, on the disk too if there is a Dir.
-func (db *DB) replace(ctx context.Context, load func(context.Context, keyspace.Handle) error) error {
-	if db.directory == nil {
-		return load(ctx, db.handle)
-	}
-	if err := db.store.RoleRefusal(); err != nil {
-		return &Error{Command: "load", Err: err}
-	}
-	return db.directory.Replace(ctx, load)
-}

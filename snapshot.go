@@ -114,7 +114,7 @@ func (db *DB) LoadSnapshot(ctx context.Context, r io.Reader) error {
 
 // LoadSnapshotWith is [DB.LoadSnapshot] with options.
 func (db *DB) LoadSnapshotWith(ctx context.Context, r io.Reader, options LoadOptions) error {
-	return db.replace(ctx, func(ctx context.Context, h keyspace.Handle) error {
+	return durable.Replace(ctx, db.directory, db.handle, func(ctx context.Context, h keyspace.Handle) error {
 		return durable.Load(ctx, h, r, durable.LoadOptions{Skip: options.SkipUnsupported})
 	})
 }
@@ -127,7 +127,7 @@ func (db *DB) LoadFile(ctx context.Context, path string) error {
 
 // LoadFileWith is [DB.LoadFile] with options.
 func (db *DB) LoadFileWith(ctx context.Context, path string, options LoadOptions) error {
-	return db.replace(ctx, func(ctx context.Context, h keyspace.Handle) error {
+	return durable.Replace(ctx, db.directory, db.handle, func(ctx context.Context, h keyspace.Handle) error {
 		return durable.LoadFile(ctx, h, path, durable.LoadOptions{Skip: options.SkipUnsupported})
 	})
 }

@@ -303,6 +303,16 @@ func TestPasswordAndTLS(t *testing.T) {
 	assert.Equal(t, "v", get(t, db, "k"))
 }
 
+func TestPasswordIsNotRepeatedFromARefusal(t *testing.T) {
+	s := newStage(t)
+	f := follow(t, open(t, redkit.Options{}), replication.Options{Addr: "stage", Dial: s.dial, Password: "secret"})
+	c := wrap(t, <-s.dials)
+	c.read()
+	c.write("-ERR unknown command 'AUTH', with args beginning with: 'secret' \r\n")
+	eventually(t, func() bool { return f.Stats().Err != nil })
+	assert.EqualError(t, f.Stats().Err, "AUTH is refused: ERR unknown command")
+}
+
 func TestSentinelIsAskedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var port atomic.Int64

@@ -1,7 +1,6 @@
 package replication_test
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -15,9 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redkit/redkit"
-	"github.com/redkit/redkit/internal/bridge"
 	histories "github.com/redkit/redkit/internal/history"
-	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/uplink/uplinktest"
 	"github.com/redkit/redkit/replication"
 )
@@ -198,6 +195,8 @@ func TestFailoverIsAbandoned(t *testing.T) {
 	proxy.Hold(true)
 	assert.Equal(t, ok, primary.do("FAILOVER"))
 	assert.Equal(t, "waiting-for-sync", primary.info("master_failover_state"))
+	assert.Equal(t, "master", primary.info("role"), "clients and Sentinels must not move yet")
+	assert.Contains(t, primary.do("ROLE"), "master")
 	assert.Equal(t, ok, primary.do("FAILOVER ABORT"))
 	assert.Equal(t, ok, primary.do("SET k 1"))
 
@@ -265,37 +264,6 @@ func TestShutdownLetsReplicasCatchUp(t *testing.T) {
 	proxy.Hold(false)
 	require.NoError(t, primary.Shutdown(patiently(t)))
 	assert.True(t, strings.HasSuffix(get(t, db, "k"), "x99"))
-}
-
-// slowDisk is a journal that has made nothing durable until it is closed.
-type slowDisk chan struct{}
-
-func (slowDisk) Err() error                      { return nil }
-func (slowDisk) Append(*keyspace.Effects) uint64 { return 1 }
-func (slowDisk) Latest() uint64                  { return 1 }
-func (d slowDisk) Wait(uint64) error             { <-d; return nil }
-
-func TestReplicaGetsOnlyWhatIsDurable(t *testing.T) {
-	primary, db, disk := plainNode(t), open(t, redkit.Options{}), make(slowDisk)
-	follow(t, db, replication.Options{Addr: primary.Addr()})
-	assert.Equal(t, ":1", primary.do("WAIT 1 0"))
-	require.NoError(t, bridge.Open(primary.DB).Handle.Store().Exclusively(t.Context(), "test", func(op *keyspace.Op) error {
-		op.SetJournal(disk)
-		return nil
-	}))
-	go func() { _ = primary.DB.Set("k", "v") }()
-	eventually(t, func() bool { return get(t, primary.DB, "k") == "v" })
-	briefly, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	acknowledged, err := primary.DB.WaitReplicas(briefly, 1)
-	assert.ErrorIs(t, err, context.DeadlineExceeded)
-	assert.Zero(t, acknowledged)
-	assert.Empty(t, get(t, db, "k"))
-
-	close(disk)
-	_, err = primary.DB.WaitReplicas(patiently(t), 1)
-	require.NoError(t, err)
-	assert.Equal(t, "v", get(t, db, "k"))
 }
 
 func TestReplicaWithoutFieldTTLsIsRefused(t *testing.T) {

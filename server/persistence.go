@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 
 	"github.com/redkit/redkit"
@@ -108,9 +107,8 @@ func (c *conn) shutdown(r *call) error {
 	if s.files != nil {
 		schedule := s.files.Schedule()
 		schedule.SaveOnClose = (schedule.SaveOnClose || save) && !noSave
-		// Closing saves again, with the last writes. This is the time at which a failure can still keep the data alive.
 		if schedule.SaveOnClose && !force {
-			if err := s.db.Save(r.Context()); err != nil && !errors.Is(err, redkit.ErrTarget) { // which has lost nothing
+			if err := s.files.SaveBeforeClose(r.Context()); err != nil {
 				s.log.Error("not shutting down, as the save failed", "error", err)
 				return dispatch.ReplyError("ERR Errors trying to SHUTDOWN. Check logs.")
 			}

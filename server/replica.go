@@ -16,6 +16,7 @@ import (
 	"github.com/redkit/redkit/internal/backlog"
 	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/durable"
+	"github.com/redkit/redkit/internal/durable/disk"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
 	"github.com/redkit/redkit/resp"
@@ -215,10 +216,8 @@ func (t *sender) sendSnapshot() (err error) {
 	var header string
 	out := &opening{t, func() error {
 		stopKeepAlive()
-		err := t.conn.server.store.AwaitJournal()
-		if err == nil {
-			_, err = io.WriteString(t, t.greeting+header)
-		}
+		_ = t.conn.server.store.AwaitJournal() // as for the stream
+		_, err := io.WriteString(t, t.greeting+header)
 		return err
 	}}
 	defer func() {
@@ -236,7 +235,7 @@ func (t *sender) sendSnapshot() (err error) {
 		}
 		return err
 	}
-	file, err := os.CreateTemp(t.conn.server.config.Load().files.Dir, "temp-sync-*.rdb")
+	file, err := os.CreateTemp(t.conn.server.config.Load().files.Dir, disk.TempPrefix) // which the next start clears away
 	if err != nil {
 		return err
 	}
@@ -277,29 +276,4 @@ func (t *sender) save(w io.Writer) error {
 		return nil
 	}
 	return durable.Save(t.life, s.store, w, options)
-}
-
-func (c *conn) awaitReplicas(r *call) error {
-	s := c.server
-	wanted, err := r.Int(1)
-	millis, notNumber := r.Int(2)
-	switch {
-	case s.store.Following():
-		return dispatch.ReplyError("ERR WAIT cannot be used with replica instances.")
-	case err != nil:
-		return err
-	case notNumber != nil:
-		return dispatch.ReplyError("ERR timeout is not an integer or out of range")
-	case millis < 0:
-		return dispatch.ReplyError("ERR timeout is negative")
-	case r.InTransaction():
-		wanted = 0
-	}
-	return r.BlockFor(time.Duration(min(millis, math.MaxInt64/int64(time.Millisecond)))*time.Millisecond, func(ctx context.Context) (bool, error) {
-		acked, err := s.backlog.Wait(ctx, int(max(0, min(wanted, math.MaxInt32))))
-		if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
-			err = nil
-		}
-		return true, r.ReplyInt(acked, err)
-	})
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -9,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/redkit/redkit/internal/dispatch"
+	"github.com/redkit/redkit/internal/durable/disk"
 	"github.com/redkit/redkit/internal/keyspace"
 )
 
@@ -43,6 +41,11 @@ func rewriteFile(before, now *Config) error {
 	if err != nil {
 		return err
 	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	mode := info.Mode().Perm()
 	changed := func(s *setting) bool { return s != nil && s.get(before) != s.get(now) }
 	var text []byte
 	for line := range strings.Lines(string(old)) {
@@ -52,10 +55,15 @@ func rewriteFile(before, now *Config) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(settingsByName())) {
 		if s := findSetting(name); s.name == name && changed(s) {
-			text = appendSetting(text, s, s.get(now))
+			if text = appendSetting(text, s, s.get(now)); s.traits&guarding != 0 && s.get(now) != "" {
+				mode &^= 0o077 // whoever set the mode did not know of this password
+			}
 		}
 	}
-	return atomic.WriteFile(path, bytes.NewReader(text))
+	if err := disk.Replace(disk.OS, path, disk.Bytes(text)); err != nil { // private until it is whole
+		return err
+	}
+	return os.Chmod(path, mode)
 }
 
 func appendSetting(text []byte, s *setting, value string) []byte {

@@ -3,6 +3,7 @@ package server_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,11 +26,22 @@ func TestConfigRewriteRecordsWhatHasChanged(t *testing.T) {
 	conn, err := s.Dial(t.Context(), "", "")
 	c := wrap(t, conn, err)
 
+	requireMode := func(want os.FileMode) {
+		info, err := os.Stat(config.File)
+		require.NoError(t, err)
+		require.True(t, info.Mode() == want || runtime.GOOS == "windows", info.Mode())
+	}
+	require.NoError(t, os.Chmod(config.File, 0o664))
+	c.script(`
+		CONFIG SET replica-priority 4 -> +"OK"
+		CONFIG REWRITE -> +"OK"`)
+	requireMode(0o664)
 	c.script(`
 		CONFIG SET replica-priority 5 save "60 7" masterauth "a \"b\"\nport 1" -> +"OK"
 		CONFIG REWRITE -> +"OK"
 		CONFIG SET replica-priority 6 -> +"OK"
 		CONFIG REWRITE -> +"OK"`)
+	requireMode(0o600)
 	text, err := os.ReadFile(config.File)
 	require.NoError(t, err)
 	assert.Equal(t, `# timeout stays

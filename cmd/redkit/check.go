@@ -42,7 +42,7 @@ func check(ctx context.Context, s *source, deep bool) error {
 		err = s.inMemory(ctx, func(*keyspace.Store, *durable.Tail) error { return nil })
 	}
 	s.warn(nil)
-	if s.canCut(err) && !s.isFragment() {
+	if durable.Repairable(err) != nil && !s.isFragment() {
 		return fmt.Errorf("%w; 'redkit repair --dry-run' shows what a repair would lose", err)
 	}
 	if err != nil {

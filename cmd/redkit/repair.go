@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/redkit/redkit/internal/durable"
-	"github.com/redkit/redkit/persist"
 )
 
 func init() {
@@ -53,8 +52,8 @@ func (r *repair) run(ctx context.Context, s *source) error {
 		finding, file string
 		offset        int64
 	)
-	switch damage, _ := errors.AsType[*durable.FileError](fault); {
-	case s.canCut(fault):
+	switch damage := durable.Repairable(fault); {
+	case damage != nil:
 		finding, file, offset = "Damaged: "+fault.Error(), damage.File, damage.Offset
 	case fault != nil:
 		return fmt.Errorf("%w; repair cannot mend this, and has changed nothing", fault)
@@ -94,19 +93,4 @@ func (r *repair) run(ctx context.Context, s *source) error {
 		text += "Original kept as " + printable(original) + "\n"
 	}
 	return s.console.print(text)
-}
-
-// canCut reports whether an error of Check is damage among a log's commands, and not in its snapshot.
-func (s *source) canCut(err error) bool {
-	fault, ok := errors.AsType[*durable.FileError](err)
-	if !ok || !errors.Is(err, persist.ErrCorrupt) || strings.HasSuffix(fault.File, ".rdb") {
-		return false
-	}
-	inSnapshot := false
-	_ = readSnapshot(fault.File, func(file *persist.Reader) error { // fails if there is none
-		err := eachRecord(file, func(*persist.Record) error { return nil })
-		inSnapshot = err != nil || fault.Offset < file.Offset()
-		return nil
-	})
-	return !inSnapshot
 }

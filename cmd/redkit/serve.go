@@ -160,7 +160,7 @@ func (c *conf) serveStore(ctx context.Context, listeners []net.Listener, log *sl
 	for signalled := ctx.Done(); ; signalled = nil {
 		select {
 		case <-signalled:
-			if failure := saveBeforeExit(db); failure != nil && !errors.Is(failure, redkit.ErrTarget) {
+			if failure := saveBeforeExit(db); failure != nil {
 				log.Error("not shutting down, as the save failed: mend the disk and send SHUTDOWN, or signal again to lose the data", "error", failure)
 				continue
 			}
@@ -184,12 +184,11 @@ func (c *conf) serveStore(ctx context.Context, listeners []net.Listener, log *sl
 	return err
 }
 
-// saveBeforeExit finds a failing disk while the data can still be kept. Closing saves any later writes.
 func saveBeforeExit(db *redkit.DB) error {
-	if !bridge.Open(db).Directory.Schedule().SaveOnClose {
-		return nil
+	if files := bridge.Open(db).Directory; files.Schedule().SaveOnClose {
+		return files.SaveBeforeClose(context.Background())
 	}
-	return db.Save(context.Background())
+	return nil
 }
 
 func (c *conf) openLog(out io.Writer) (*slog.Logger, error) {

@@ -146,7 +146,7 @@ func (r *Replica) Heard() {
 }
 
 // Stream writes the stream to w until ctx, which the replica's end function ends, is done. It writes
-// nothing before the journal has it. With afterAck it starts once the replica has acknowledged its snapshot.
+// nothing before the journal has it or has failed. With afterAck it starts once the replica has acknowledged its snapshot.
 func (r *Replica) Stream(ctx context.Context, w io.Writer, afterAck bool) error {
 	l := r.log
 	l.mu.Lock()
@@ -161,9 +161,8 @@ func (r *Replica) Stream(ctx context.Context, w io.Writer, afterAck bool) error 
 	for {
 		data, err := r.take()
 		if len(data) > 0 {
-			if err = l.store.AwaitJournal(); err == nil {
-				_, err = w.Write(data)
-			}
+			_ = l.store.AwaitJournal() // once the disk has failed, a replica is the way to keep the writes
+			_, err = w.Write(data)
 		} else if err == nil {
 			select {
 			case <-r.wake:

@@ -124,7 +124,7 @@ func (l *life) beside(job func() error) (ok bool) {
 
 func (l *life) load(key string) {
 	file := snapshotOf(l.t, time.UnixMilli(startMillis), "SET "+key+" loaded")
-	if l.check(l.k.Replace(l.t.Context(), loading(file))) {
+	if l.check(Replace(l.t.Context(), l.k.Directory, l.k.h, loading(file))) {
 		l.note(true, true)
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redkit/redkit/internal/durable/aof"
+	"github.com/redkit/redkit/internal/durable/disk"
 	"github.com/redkit/redkit/internal/durable/disk/disktest"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
@@ -171,5 +172,17 @@ func TestCheckAndRepair(t *testing.T) {
 		assert.ErrorIs(t, err, ErrBeyondRepair)
 		assert.Equal(t, file[0] == firstIncr, errors.Is(err, errors.ErrUnsupported))
 		assert.Equal(t, before, fsys.Files())
+	}
+}
+
+func TestRepairLocksWhatNoStoreHasLockedYet(t *testing.T) {
+	const manifest = "file appendonly.aof.1.incr.aof seq 1 type i\n"
+	for _, files := range [][]string{{singleFile, "*1"}, {firstIncr, "*1", manifestFile, manifest}} {
+		fsys := put(t, new(disktest.FS), files...)
+		source := must(openSource(t.Context(), fsys, "db", Names{}, nil))
+		var opening error
+		_, err := source.Repair(t.Context(), func(int64) { _, opening = setup{}.try(fsys) })
+		require.NoError(t, err)
+		assert.ErrorIs(t, opening, disk.ErrLocked)
 	}
 }

@@ -80,6 +80,8 @@ type Directory struct {
 	tuned   atomic.Pointer[Schedule]    // replaces the config's, once there is one
 	saved   atomic.Uint64               // the store's count of changes at the last save
 
+	savedEarly atomic.Bool // see SaveBeforeClose
+
 	// One job at a time changes the files. It holds the turn, which guards the next fields.
 	turn     chan struct{}
 	manifest aof.Manifest
@@ -322,7 +324,7 @@ func (d *Directory) Close() (err error) {
 		}
 		err = errors.Join(err, d.detach())
 		if d.Schedule().SaveOnClose {
-			err = errors.Join(err, d.save(ctx))
+			err = errors.Join(err, d.saveOnClose(ctx))
 			err = cmp.Or(err, d.Status().TargetErr)
 		}
 		err = failure("Close", errors.Join(err, d.h.Store().Close(), d.lock.Close()))

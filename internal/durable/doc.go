@@ -14,7 +14,8 @@
 //	read.go       walking or replaying them
 //	directory.go  opening, recovering and closing
 //	log.go        starting, resuming, rewriting and retiring the log
-//	snapshot.go   saving, and replacing the contents
+//	snapshot.go   saving
+//	replace.go    loading other contents, in memory and on the disk
 //	schedule.go   one job at a time, and when a job is due
 //	skip.go       keeping a copy of what redkit does not model
 //	inspect.go    reading, checking and repairing without a store

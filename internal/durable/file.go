@@ -2,13 +2,10 @@ package durable
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"os"
 
 	"github.com/redkit/redkit/internal/durable/disk"
 	"github.com/redkit/redkit/internal/keyspace"
-	"github.com/redkit/redkit/persist"
 )
 
 // SaveFile is [Save] to a file that only its owner can read. Whenever the
@@ -23,18 +20,10 @@ func LoadFile(ctx context.Context, h keyspace.Handle, path string, options LoadO
 	if err != nil {
 		return failure("load", err)
 	}
-	defer f.Close() //nolint:errcheck // It is only read.
-	stage, rest, err := Stage(ctx, h, f, options)
+	defer f.Close()                              //nolint:errcheck // It is only read.
+	stage, err := StageWhole(ctx, h, f, options) // an append-only file starts as a snapshot does, and would lose its commands
 	if err != nil {
 		return err
-	}
-	// An append-only file starts as a snapshot does, and would lose its commands here.
-	extra, err := io.Copy(io.Discard, rest)
-	if extra > 0 {
-		err = fmt.Errorf("%w: %d bytes follow the end of the snapshot", persist.ErrCorrupt, extra)
-	}
-	if err != nil {
-		return failure("load", err)
 	}
 	return h.Install(ctx, stage)
 }

@@ -21,18 +21,19 @@ var ErrBeyondRepair = errors.New("cutting the log cannot mend this")
 // manifest, or one file of any kind. In a store's directory it picks the files that
 // [Open] would load. It alters nothing, and a running store does not notice it.
 func OpenSource(ctx context.Context, path string, names Names, skip Skip) (*Source, error) {
-	s, err := openSource(ctx, disk.OS, path, names, skip)
-	if err == nil {
-		s.Skip = skip
-	}
-	return s, err
+	return openSource(ctx, disk.OS, path, names, skip)
 }
 
-func openSource(ctx context.Context, fsys disk.FS, path string, names Names, skip Skip) (*Source, error) {
+func openSource(ctx context.Context, fsys disk.FS, path string, names Names, skip Skip) (s *Source, err error) {
 	p, err := newPlace(fsys, path, names)
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err == nil {
+			s.Skip, s.logDirName = skip, p.names.LogDir
+		}
+	}()
 	info, err := fsys.Stat(path)
 	if err != nil {
 		return nil, err
@@ -98,6 +99,16 @@ func (s *Source) Check(ctx context.Context, progress Progress) (r Report, err er
 	})
 }
 
+// Repairable returns the place of an error of [Source.Check] if that is damage among a log's commands, or else nil.
+func Repairable(err error) *FileError {
+	fault, isFault := errors.AsType[*FileError](err)
+	_, isSnapshot := errors.AsType[inSnapshot](err)
+	if !isFault || isSnapshot || strings.HasSuffix(fault.File, ".rdb") || !errors.Is(err, persist.ErrCorrupt) {
+		return nil
+	}
+	return fault
+}
+
 // Repaired is what [Source.Repair] has done. The zero value is nothing.
 type Repaired struct {
 	File      string // the log now ends in this file
@@ -117,10 +128,8 @@ func (s *Source) Repair(ctx context.Context, progress Progress) (r Repaired, err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 	report, err := s.Check(ctx, progress)
-	fault, isFault := errors.AsType[*FileError](err)
-	_, isSnapshot := errors.AsType[inSnapshot](err)
-	switch {
-	case isFault && !isSnapshot && errors.Is(err, persist.ErrCorrupt):
+	switch fault := Repairable(err); {
+	case fault != nil:
 		r.File, r.Offset = fault.File, fault.Offset
 	case err != nil:
 		return r, fmt.Errorf("%w: %w", ErrBeyondRepair, err)
@@ -147,28 +156,33 @@ func (s *Source) Repair(ctx context.Context, progress Progress) (r Repaired, err
 	return r, nil
 }
 
-// lock takes the lock of the store that the files belong to, if one has ever had
-// them, and makes sure that it has not written to them since they were opened.
+// lockPath returns the lock of the store that has the files, or that would take them.
+func (s *Source) lockPath() string {
+	first := s.Files[0].Path
+	dir := filepath.Dir(first)
+	if s.manifest != nil || strings.Contains(filepath.Base(first), ".incr.") {
+		above := filepath.Join(dir, "..", lockName)
+		whole, _ := filepath.Abs(dir) // without a working directory, only the lock can tell
+		if used, _ := disk.Exists(s.fs, above); used || filepath.Base(whole) == s.logDirName {
+			return above
+		}
+	}
+	return filepath.Join(dir, lockName)
+}
+
+// lock keeps any store from the files, and makes sure that none has written to them since they were opened.
 func (s *Source) lock() (unlock func() error, err error) {
-	unlock = func() error { return nil }
-	for _, f := range s.Files[:min(1, len(s.Files))] {
-		dir := filepath.Dir(f.Path)
-		path := filepath.Join(dir, lockName)
-		if here, _ := disk.Exists(s.fs, path); !here && (s.manifest != nil || strings.Contains(filepath.Base(f.Path), ".incr.")) {
-			path = filepath.Join(dir, "..", lockName)
-		}
-		if found, _ := disk.Exists(s.fs, path); found {
-			lock, err := s.fs.Lock(path)
-			if err != nil {
-				return nil, err
-			}
-			unlock = lock.Close
-		}
+	if len(s.Files) == 0 {
+		return func() error { return nil }, nil
+	}
+	lock, err := s.fs.Lock(s.lockPath())
+	if err != nil {
+		return nil, err
 	}
 	for _, f := range s.Files {
 		if info, err := s.fs.Stat(f.Path); err != nil || info.Size() != f.Size {
-			return nil, errors.Join(fmt.Errorf("%s has changed since it was opened", f.Path), err, unlock())
+			return nil, errors.Join(fmt.Errorf("%s has changed since it was opened", f.Path), err, lock.Close())
 		}
 	}
-	return unlock, nil
+	return lock.Close, nil
 }

@@ -54,9 +54,29 @@ func Stage(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOpti
 	return stage, file.Rest(), nil
 }
 
+// StageWhole is [Stage] for a reader that must hold nothing but the file.
+func StageWhole(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOptions) (*keyspace.Stage, error) {
+	stage, rest, err := Stage(ctx, h, r, options)
+	if err != nil {
+		return nil, err
+	}
+	extra, err := io.Copy(io.Discard, rest)
+	if extra > 0 {
+		err = errTrailing(extra)
+	}
+	if err != nil {
+		return nil, failure("load", err)
+	}
+	return stage, nil
+}
+
+func errTrailing(bytes int64) error {
+	return fmt.Errorf("%w: %d bytes follow the end of the snapshot", persist.ErrCorrupt, bytes)
+}
+
 func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) (err error) {
-	feed := newFeed(stage)
-	defer func() { err = cmp.Or(feed.close(), err) }()
+	conveyor := newConveyor(stage)
+	defer func() { err = cmp.Or(conveyor.close(), err) }()
 	decoder := codec.Decoder{Limits: stage.Limits()}
 	var r keyspace.Record
 	var libraries codec.Libraries
@@ -65,14 +85,14 @@ func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) (err
 		switch {
 		case err == io.EOF: //nolint:errorlint // only the bare value is the good end
 			stage.SetLibraries(libraries.List)
-			return feed.flush()
+			return conveyor.flush()
 		case err != nil:
 			return failure("load", err)
 		case from.Kind == persist.KindKey:
 			if err = decoder.Decode(&r, from); err != nil {
 				return &keyspace.Error{Command: "load", Key: string(from.Key), Err: err}
 			}
-			if err = feed.add(from.DB, &r); err != nil {
+			if err = conveyor.add(from.DB, &r); err != nil {
 				return err
 			}
 		case from.Kind == persist.KindLibrary:

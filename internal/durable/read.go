@@ -163,7 +163,7 @@ func (m *meter) readSnapshot(snapshot snapshotFunc) (offset int64, err error) {
 	ahead, err := io.Copy(io.Discard, rest)
 	m.paused = false
 	if offset = m.reached - ahead; f.snapshot && offset < f.Size {
-		err = inSnapshot{fmt.Errorf("%w: %d bytes follow the end of the snapshot", persist.ErrCorrupt, f.Size-offset)}
+		err = inSnapshot{errTrailing(f.Size - offset)}
 	}
 	return offset, err
 }

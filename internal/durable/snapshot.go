@@ -2,9 +2,7 @@ package durable
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/redkit/redkit/internal/durable/aof"
 	"github.com/redkit/redkit/internal/durable/disk"
@@ -75,6 +73,25 @@ func (d *Directory) onTarget(name string, err error) error {
 // Save replaces the directory's snapshot. It has done so even if the error is [persist.ErrTarget].
 func (d *Directory) Save(ctx context.Context) error { return d.onTarget("Save", d.saveInTurn(ctx)) }
 
+// SaveBeforeClose makes the save of a coming [Directory.Close] early, when a failure can still keep
+// the data alive. Close then saves again only if something has changed. Another format than the chosen one is no failure.
+func (d *Directory) SaveBeforeClose(ctx context.Context) error {
+	err := d.saveInTurn(ctx)
+	d.savedEarly.Store(err == nil)
+	return err
+}
+
+// saveOnClose runs once nothing can change any more.
+func (d *Directory) saveOnClose(ctx context.Context) error {
+	if d.savedEarly.Load() && d.Status().Save.Err == nil {
+		unsaved, err := d.Unsaved(d.h)
+		if there, _ := disk.Exists(d.fs, d.snapshotPath()); there && unsaved == 0 && err == nil {
+			return nil
+		}
+	}
+	return d.save(ctx)
+}
+
 func (d *Directory) saveInTurn(ctx context.Context) error {
 	return d.inTurn(ctx, "Save", func(ctx context.Context) error {
 		err := d.track(ctx, &d.status.Save, d.save)
@@ -125,93 +142,4 @@ func (d *Directory) Unsaved(h keyspace.Handle) (changes uint64, err error) {
 		return nil
 	})
 	return changes, err
-}
-
-// Replace replaces the store's contents, in memory and on the disk, with what load
-// puts into an empty store. Whenever the machine stops, the files hold the old contents or the new.
-//
-// The new contents are saved first, and then loaded from that file, so the two agree
-// to the last dead key. Until the final step, commands go on and a failure changes nothing.
-func (d *Directory) Replace(ctx context.Context, load func(context.Context, keyspace.Handle) error) error {
-	const name = "load"
-	var settings keyspace.Settings
-	if err := wide(d.h, name, func(op *keyspace.Op) error { settings = op.Settings(); return nil }); err != nil {
-		return err
-	}
-	ctx, release := d.bind(ctx)
-	defer release()
-	return withScratch(keyspace.Config{Databases: d.config.Databases, Clock: d.now}, &settings, func(scratch keyspace.Handle) error {
-		if err := load(ctx, scratch); err != nil {
-			return explain(ctx, name, err)
-		}
-		return d.inTurn(ctx, name, func(ctx context.Context) error { return d.adopt(ctx, scratch.Store()) })
-	})
-}
-
-func (d *Directory) adopt(ctx context.Context, scratch *keyspace.Store) error {
-	temp, size, err := d.writeSnapshot(ctx, scratch, !d.config.SnapshotsOnly, nil)
-	if err != nil {
-		return err
-	}
-	defer d.fs.Remove(temp) //nolint:errcheck // It is gone if all went well.
-	_ = scratch.Close()     // its memory is needed now
-	file, err := d.fs.Open(temp)
-	if err != nil {
-		return err
-	}
-	h := d.h.Replaying()
-	stage, _, err := Stage(ctx, h, io.NewSectionReader(file, 0, size), LoadOptions{})
-	if err = errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	if d.config.SnapshotsOnly {
-		err = d.adoptSnapshot(h, stage, temp)
-	} else {
-		err = d.adoptBase(h, stage, temp, size)
-	}
-	if err == nil {
-		_ = d.fit(context.WithoutCancel(ctx)) // the contents fitted, unless a cap has been lowered since
-	}
-	return err
-}
-
-func (d *Directory) adoptSnapshot(h keyspace.Handle, stage *keyspace.Stage, temp string) error {
-	err := disk.Publish(d.fs, temp, d.snapshotPath())
-	if err == nil {
-		err = wide(h, "load", func(op *keyspace.Op) error {
-			defer func() { d.saved.Store(op.Changes()) }()
-			return op.Install(stage)
-		})
-	}
-	// After an error the file may hold either contents, until a save succeeds.
-	d.mu.Lock()
-	d.status.Save.Err = err
-	d.mu.Unlock()
-	d.refuseWhile(err)
-	return err
-}
-
-func (d *Directory) adoptBase(h keyspace.Handle, stage *keyspace.Stage, temp string, size int64) error {
-	base, increment := d.nextParts()
-	err := disk.Publish(d.fs, temp, d.partPath(base.Name))
-	if err == nil {
-		err = d.createIncrement(increment)
-	}
-	if err != nil {
-		return err
-	}
-	file, err := d.fs.Append(d.partPath(increment.Name), aof.HeaderSize)
-	if err != nil {
-		return err
-	}
-	// A write that is acknowledged from here on is one that the load comes after and replaces.
-	if err := d.commit(base, increment); err != nil {
-		d.journal.Load().Fail(err) // nobody knows which files are the log
-		return errors.Join(err, file.Close())
-	}
-	return wide(h, "load", func(op *keyspace.Op) error {
-		d.follow(op, file, aof.HeaderSize, errors.New("the log is being replaced")).Hold(nil)
-		d.rebased(size)
-		return op.Install(stage)
-	})
 }

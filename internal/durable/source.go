@@ -81,6 +81,8 @@ type Source struct {
 	fs       disk.FS
 	manifest *aof.Manifest // nil unless the files come from one
 	skipped  bool          // the last replay has passed over something
+
+	logDirName string // what a store would call the directory of its log
 }
 
 // SourceFile is a snapshot, a file of commands, or the one followed by the other.

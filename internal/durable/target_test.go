@@ -87,12 +87,12 @@ func TestLibrariesAreKeptWithoutAnEngine(t *testing.T) {
 	for mode := range 4 {
 		k := eitherMode(mode).open(t, fsys)
 		for _, bad := range []string{fileWith(code, code), fileWith("no header")} {
-			require.ErrorIs(t, k.Replace(t.Context(), loading(bad)), persist.ErrCorrupt)
+			require.ErrorIs(t, Replace(t.Context(), k.Directory, k.h, loading(bad)), persist.ErrCorrupt)
 		}
 		require.Equal(t, []keyspace.Library{{Name: "jobs", Engine: "LUA", Code: code}}, k.libraries(t))
-		require.NoError(t, k.Replace(t.Context(), loading(fileWith())))
+		require.NoError(t, Replace(t.Context(), k.Directory, k.h, loading(fileWith())))
 		require.Empty(t, k.libraries(t))
-		require.NoError(t, k.Replace(t.Context(), loading(fileWith(code))))
+		require.NoError(t, Replace(t.Context(), k.Directory, k.h, loading(fileWith(code))))
 		k.close(t)
 	}
 }

@@ -218,6 +218,7 @@ func (a *applier) applyBatch(commands []command) (rest []command, err error) {
 	}
 	h := a.replayer.Handle()
 	h.Prefetch(a.keys)
+	clear(a.keys) // or they would keep a large buffer alive
 
 	from, done, timed := a.at.Offset, 0, false
 	for done < len(batch) {

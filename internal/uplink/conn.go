@@ -114,6 +114,9 @@ func (c *Conn) Do(args ...string) (resp.Value, error) {
 	}
 	reply, err := resp.NewReader(c.in).Read()
 	if err == nil && reply.Kind == resp.Error {
+		if quote := strings.IndexAny(reply.Text, "'`\""); quote >= 0 && args[0] == "AUTH" {
+			reply.Text = strings.TrimSpace(reply.Text[:quote]) // a server that lacks the command quotes the password
+		}
 		err = &RefusedError{args[0], reply.Text}
 	}
 	return reply, err

@@ -16,7 +16,6 @@ import (
 	"github.com/redkit/redkit/internal/backlog"
 	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/keyspace"
-	"github.com/redkit/redkit/persist"
 	"github.com/redkit/redkit/resp"
 )
 
@@ -143,14 +142,7 @@ func (s *session) load(ctx context.Context) error {
 		}
 	}}
 	fill := func(ctx context.Context, h keyspace.Handle) error {
-		h = h.Replaying()
-		stage, rest, err := durable.Stage(ctx, h, file, options)
-		if err == nil {
-			var extra int64
-			if extra, err = io.Copy(io.Discard, rest); extra > 0 {
-				err = fmt.Errorf("%w: %d bytes follow its end", persist.ErrCorrupt, extra)
-			}
-		}
+		stage, err := durable.StageWhole(ctx, h, file, options)
 		switch {
 		case s.conn.broken != nil:
 			return fmt.Errorf("the snapshot is cut off: %w", s.conn.broken)
@@ -161,10 +153,7 @@ func (s *session) load(ctx context.Context) error {
 		}
 		return fmt.Errorf("%w: its snapshot: %w", ErrCannotApply, err)
 	}
-	if directory := s.link.inside.Directory; directory != nil {
-		return directory.Replace(ctx, fill)
-	}
-	return fill(ctx, s.link.inside.Handle)
+	return durable.Replace(ctx, s.link.inside.Directory, s.link.inside.Handle.Replaying(), fill)
 }
 
 // openSnapshot reads the header, which gives the length of a file on the primary's disk, or else the mark that will follow it.

@@ -31,8 +31,8 @@ func (p *parcel) keep(text string) string {
 	return view.String(p.bytes[len(p.bytes)-len(text):])
 }
 
-// feed carries records from the goroutine that parses them to workers that stage them.
-type feed struct {
+// conveyor carries records from the goroutine that parses them to workers that stage them.
+type conveyor struct {
 	stage       *keyspace.Stage
 	open        *parcel
 	full, empty chan *parcel
@@ -40,69 +40,69 @@ type feed struct {
 	failure     atomic.Pointer[error]
 }
 
-func newFeed(stage *keyspace.Stage) *feed {
+func newConveyor(stage *keyspace.Stage) *conveyor {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	parcels := 4 * workers
-	f := &feed{stage: stage, full: make(chan *parcel, parcels), empty: make(chan *parcel, parcels)}
+	c := &conveyor{stage: stage, full: make(chan *parcel, parcels), empty: make(chan *parcel, parcels)}
 	for range parcels {
-		f.empty <- new(parcel)
+		c.empty <- new(parcel)
 	}
-	f.open = <-f.empty
+	c.open = <-c.empty
 	for range workers {
-		f.workers.Go(f.work)
+		c.workers.Go(c.work)
 	}
-	return f
+	return c
 }
 
-func (f *feed) work() {
-	for p := range f.full {
-		if err := f.stage.Add(p.database, p.records); err != nil {
-			f.failure.CompareAndSwap(nil, new(err))
+func (c *conveyor) work() {
+	for p := range c.full {
+		if err := c.stage.Add(p.database, p.records); err != nil {
+			c.failure.CompareAndSwap(nil, new(err))
 		}
 		p.records, p.bytes, p.size = p.records[:0], p.bytes[:0], 0
-		f.empty <- p
+		c.empty <- p
 	}
 }
 
 // add takes a record whose key and text are borrowed. The error may be that of an earlier one.
-func (f *feed) add(database int, r *keyspace.Record) error {
+func (c *conveyor) add(database int, r *keyspace.Record) error {
 	size := len(r.Key) + len(r.Text)
 	if size > parcelSize {
-		return f.stage.Add(database, []keyspace.Record{*r}) // which spares it a second copy
+		return c.stage.Add(database, []keyspace.Record{*r}) // which spares it a second copy
 	}
-	if p := f.open; p.database != database || p.size >= parcelSize || len(p.records) == parcelRecords {
-		if err := f.flush(); err != nil {
+	if p := c.open; p.database != database || p.size >= parcelSize || len(p.records) == parcelRecords {
+		if err := c.flush(); err != nil {
 			return err
 		}
-		f.open.database = database
+		c.open.database = database
 	}
 	if r.Value != nil {
 		size += r.Value.HeapSize()
 	}
-	p := f.open
+	p := c.open
 	p.records, p.size = append(p.records, *r), p.size+size
 	kept := &p.records[len(p.records)-1]
 	kept.Key, kept.Text = p.keep(r.Key), p.keep(r.Text)
 	return nil
 }
 
-func (f *feed) flush() error {
-	if len(f.open.records) > 0 {
-		f.full <- f.open
-		f.open = <-f.empty
+func (c *conveyor) flush() error {
+	if len(c.open.records) > 0 {
+		c.full <- c.open
+		c.open = <-c.empty
 	}
-	return f.err()
+	return c.err()
 }
 
 // close waits for the workers to stage what has been flushed.
-func (f *feed) close() error {
-	close(f.full)
-	f.workers.Wait()
-	return f.err()
+func (c *conveyor) close() error {
+	close(c.full)
+	c.workers.Wait()
+	return c.err()
 }
 
-func (f *feed) err() error {
-	if err := f.failure.Load(); err != nil {
+func (c *conveyor) err() error {
+	if err := c.failure.Load(); err != nil {
 		return *err
 	}
 	return nil
