@@ -8,12 +8,15 @@ import (
 	"github.com/redkit/redkit/resp"
 )
 
+// Reply is what a command by name answers: a Kind of package [resp], and its Text, Int or elements.
+type Reply = resp.Value
+
 // Do runs one command by name, with no socket, and returns the reply that Redis
 // would send in RESP2. The context ends the wait of a blocking command.
 //
 // If the command fails, the value is the error reply, with Redis's text, and the error is
 // its cause, for errors.Is. SELECT, MULTI, EXEC and DISCARD fail here: they need a [Session].
-func (db *DB) Do(ctx context.Context, args ...string) (resp.Value, error) {
+func (db *DB) Do(ctx context.Context, args ...string) (Reply, error) {
 	if err := db.handle.Usable("Do"); err != nil {
 		return resp.Value{Kind: resp.Error, Text: "ERR " + err.Error()}, err
 	}
@@ -69,7 +72,7 @@ func (s *Session) InMulti() bool { return s.session.Queue != nil }
 
 // Do is [DB.Do] in the session. As in Redis, and unlike [DB.Update], EXEC rolls nothing
 // back: a command that fails there is an error in its reply, and no error of Do.
-func (s *Session) Do(ctx context.Context, args ...string) (resp.Value, error) {
+func (s *Session) Do(ctx context.Context, args ...string) (Reply, error) {
 	spec, err := s.session.Table().Resolve(args)
 	if err != nil {
 		s.session.Queue.Abort()

@@ -8,7 +8,7 @@ import (
 // Error is a failed command. Its fields are the Command's name, the Key, and the cause, Err.
 type Error = command.Error
 
-// The causes of errors, for errors.Is. Package command has those that are particular to one command.
+// The causes of errors that many commands share, for errors.Is.
 var (
 	ErrWrongType   = command.ErrWrongType   // the key holds another type
 	ErrOutOfMemory = command.ErrOutOfMemory // a cap is reached, and the policy cannot evict enough

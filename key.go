@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/layout"
 )
 
 // Type is the type of a key's value.
@@ -24,6 +25,21 @@ type ExpireOptions = command.ExpireOptions
 // Lifetime is whether a key is there, and until when.
 type Lifetime = command.Lifetime
 
+// Layout is how a key is stored. It prints as a diagram, and package [layout] has its parts.
+type Layout = layout.Key
+
+// LayoutOptions are the options of LayoutWith.
+type LayoutOptions = layout.Options
+
+// MaxRandomRepeats is the most elements that a negative count may ask of SRandMemberN, HRandFieldN and ZRandMemberN.
+const MaxRandomRepeats = command.MaxRandomRepeats
+
+// The causes that the commands on keys have.
+var (
+	ErrSameKey    = command.ErrSameKey    // the source and the destination are the same
+	ErrNotTracked = command.ErrNotTracked // the eviction policy keeps no idle time, or no frequency
+)
+
 // The types of value.
 const (
 	TypeNone   = command.TypeNone // a missing key
@@ -37,6 +53,9 @@ const (
 
 // ExpiresIn expires a key once a TTL has passed. A positive TTL is rounded up to a millisecond.
 func ExpiresIn(ttl time.Duration) Expiry { return command.ExpiresIn(ttl) }
+
+// ExpiresInMillis is [ExpiresIn] for a TTL that may be past the 292 years of a time.Duration.
+func ExpiresInMillis(ttl int64) Expiry { return command.ExpiresInMillis(ttl) }
 
 // ExpiresAt expires a key at a time, which is rounded down to a millisecond.
 func ExpiresAt(deadline time.Time) Expiry { return command.ExpiresAt(deadline) }

@@ -11,6 +11,9 @@ type LPosOptions = command.LPosOptions
 // SortOptions are the options of SortWith and SortStore.
 type SortOptions = command.SortOptions
 
+// MaxSortResults is the most values that a sort with several Get patterns may give.
+const MaxSortResults = command.MaxSortResults
+
 // The ends of a list.
 const (
 	Left  = command.Left

@@ -16,7 +16,7 @@ func Example_consumerGroup() {
 	}
 	defer db.Close()
 
-	_ = db.XGroupCreateMkStream("orders", "billing", redkit.XPosition{})
+	_ = db.XGroupCreateWith("orders", "billing", redkit.XPosition{}, redkit.XGroupCreateOptions{MkStream: true})
 	for _, item := range []string{"tea", "jam"} {
 		_, _, _ = db.XAddWith("orders", redkit.XAddOptions{Trim: stream.MaxLen(10_000).Roughly()}, "item", item)
 	}

@@ -22,3 +22,6 @@ type LCSResult = command.LCSResult
 
 // LCSMatch is a run of bytes that two strings share.
 type LCSMatch = command.LCSMatch
+
+// ErrLCSTooLarge is the cause when two strings are too long for LCS to compare.
+var ErrLCSTooLarge = command.ErrLCSTooLarge

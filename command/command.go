@@ -14,9 +14,6 @@ type Commands struct{ Reads }
 // Blocking has every command.
 type Blocking struct{ Commands }
 
-// On returns the commands that run on a handle. It is for package redkit: use redkit.Open.
-func On(h keyspace.Handle) Blocking { return Blocking{Commands{Reads{h}}} }
-
 // totalLen returns the bytes in texts, or ErrTooLong if one is past the limit for a string.
 func totalLen(texts ...string) (n int, err error) {
 	for _, text := range texts {

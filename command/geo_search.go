@@ -133,11 +133,6 @@ func (c *Commands) GeoSearchStoreWith(destination, source string, query GeoQuery
 	return c.geoStore("GEOSEARCHSTORE", "geosearchstore", destination, source, &query, options)
 }
 
-// GeoRadiusStore is [Commands.GeoSearchStoreWith] as the older GEORADIUS STORE, whose event has another name.
-func (c *Commands) GeoRadiusStore(destination, source string, query GeoQuery, options GeoStoreOptions) (stored int, err error) {
-	return c.geoStore("GEORADIUS", "georadiusstore", destination, source, &query, options)
-}
-
 func (c *Commands) geoStore(name, event, destination, source string, query *GeoQuery, options GeoStoreOptions) (stored int, err error) {
 	var op keyspace.Op
 	if err = c.h.WriteAcross(&op, name, destination, source); err != nil {

@@ -166,9 +166,9 @@ func (c *Commands) PFMerge(destination string, sources ...string) (err error) {
 	return nil
 }
 
-// PFToDense gives a key's HyperLogLog the dense encoding, which takes 12 KiB and is faster to add to,
-// and reports whether it was sparse. A missing key is ErrNoSuchKey. It is Redis's PFDEBUG TODENSE.
-func (c *Commands) PFToDense(key string) (converted bool, err error) {
+// pfToDense gives a key's HyperLogLog the dense encoding, which takes 12 KiB and is faster to add to,
+// and reports whether it was sparse. A missing key is ErrNoSuchKey.
+func (c *Commands) pfToDense(key string) (converted bool, err error) {
 	var op keyspace.Op
 	if err = c.h.Write(&op, "PFDEBUG", key); err != nil {
 		return false, err

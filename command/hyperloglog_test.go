@@ -70,7 +70,7 @@ func TestDamagedHyperLogLogIsLeftAlone(t *testing.T) {
 	require.ErrorIs(t, err, ErrCorruptHyperLogLog)
 	_, err = f.PFCount("k")
 	require.ErrorIs(t, err, ErrCorruptHyperLogLog)
-	_, err = f.PFToDense("k")
+	_, err = f.pfToDense("k")
 	require.ErrorIs(t, err, ErrCorruptHyperLogLog)
 	require.ErrorIs(t, f.PFMerge("other", "k"), ErrCorruptHyperLogLog)
 	assert.Equal(t, cut, f.textAt("k"))

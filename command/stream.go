@@ -202,9 +202,8 @@ func streamEach(op *keyspace.Op, ids []stream.ID, change func(stream.ID) bool, c
 
 // XSetIDOptions are the other counters that XSetIDWith sets.
 type XSetIDOptions struct {
-	EntriesAdded    int64 // if HasEntriesAdded
-	HasEntriesAdded bool
-	MaxDeletedID    stream.ID // unless it is zero
+	EntriesAdded *int64    // unless it is nil
+	MaxDeletedID stream.ID // unless it is zero
 }
 
 // XSetID sets the ID that a stream's next entry must come after. It cannot be before the newest entry
@@ -225,8 +224,8 @@ func (c *Commands) XSetIDWith(key string, last stream.ID, options XSetIDOptions)
 			return stream.ErrBelowDeleted
 		}
 		next.LastID, next.MaxDeletedID = last, cmp.Or(options.MaxDeletedID, next.MaxDeletedID)
-		if options.HasEntriesAdded {
-			next.EntriesAdded = options.EntriesAdded
+		if options.EntriesAdded != nil {
+			next.EntriesAdded = *options.EntriesAdded
 		}
 		s := streamEdit(&op, key, found)
 		defer s.Record(nil)

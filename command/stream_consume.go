@@ -172,9 +172,8 @@ type XClaimOptions struct {
 	// Time, or else Idle, makes the new delivery count as made earlier. A time before 1970 or in the future means now.
 	Time time.Time
 	Idle time.Duration
-	// RetryCount, if HasRetryCount, becomes the number of deliveries.
-	RetryCount    int64
-	HasRetryCount bool
+	// RetryCount, unless it is nil, becomes the number of deliveries.
+	RetryCount *int64
 	// JustID does not count a delivery. The entries still come with their fields, which cost nothing.
 	JustID bool
 	// Force also claims an entry that is not pending.
@@ -197,7 +196,7 @@ func (c *Commands) XClaimWith(key, group, consumer string, options XClaimOptions
 		if err != nil {
 			return err
 		}
-		if options.HasRetryCount && options.RetryCount < 0 {
+		if options.RetryCount != nil && *options.RetryCount < 0 {
 			return ErrOutOfRange
 		}
 		plan := c.streamPlan(&op, &options)
@@ -267,8 +266,8 @@ func (p *streamClaim) apply(op *keyspace.Op, key string, found *stream.Stream, g
 			continue // the ID came twice
 		}
 		next := d.Again(t.consumer, p.at)
-		if p.HasRetryCount {
-			next.Count = p.RetryCount
+		if p.RetryCount != nil {
+			next.Count = *p.RetryCount
 		} else if p.JustID {
 			next.Count = d.Count
 		}

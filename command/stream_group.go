@@ -13,9 +13,8 @@ type XPosition struct {
 	After stream.ID
 	// New puts the group at the end of the stream instead, which is Redis's "$".
 	New bool
-	// EntriesRead, if HasEntriesRead, is how many entries were ever added up to there. It only serves to report the lag.
-	EntriesRead    int64
-	HasEntriesRead bool
+	// EntriesRead, unless it is nil, is how many entries were ever added up to there. It only serves to report the lag.
+	EntriesRead *int64
 }
 
 func (p *XPosition) in(s *stream.Stream) (stream.Position, error) {
@@ -23,11 +22,11 @@ func (p *XPosition) in(s *stream.Stream) (stream.Position, error) {
 	if p.New {
 		at.LastID = s.LastID()
 	}
-	if p.HasEntriesRead {
-		if p.EntriesRead < 0 {
+	if p.EntriesRead != nil {
+		if *p.EntriesRead < 0 {
 			return at, ErrOutOfRange
 		}
-		at.EntriesRead = min(p.EntriesRead, s.Counters().EntriesAdded)
+		at.EntriesRead = min(*p.EntriesRead, s.Counters().EntriesAdded)
 	}
 	return at, nil
 }
@@ -53,15 +52,16 @@ func streamGroup(s *stream.Stream, name string) (*stream.Group, error) {
 // XGroupCreate adds a consumer group to a stream. A missing key is
 // [ErrNoSuchKey], and a name that is taken [ErrGroupExists]. O(log groups).
 func (c *Commands) XGroupCreate(key, group string, at XPosition) error {
-	return c.streamCreateGroup(key, group, at, false)
+	return c.XGroupCreateWith(key, group, at, XGroupCreateOptions{})
 }
 
-// XGroupCreateMkStream is [Commands.XGroupCreate] that makes a missing key an empty stream.
-func (c *Commands) XGroupCreateMkStream(key, group string, at XPosition) error {
-	return c.streamCreateGroup(key, group, at, true)
+// XGroupCreateOptions are the flags of XGroupCreateWith.
+type XGroupCreateOptions struct {
+	MkStream bool // make a missing key an empty stream
 }
 
-func (c *Commands) streamCreateGroup(key, group string, at XPosition, mkStream bool) error {
+// XGroupCreateWith is [Commands.XGroupCreate] with flags.
+func (c *Commands) XGroupCreateWith(key, group string, at XPosition, options XGroupCreateOptions) error {
 	var op keyspace.Op
 	return c.streamWrite(&op, "XGROUP CREATE", key, func(found *stream.Stream) error {
 		before := cmp.Or(found, &stream.Stream{})
@@ -69,7 +69,7 @@ func (c *Commands) streamCreateGroup(key, group string, at XPosition, mkStream b
 		switch {
 		case err != nil:
 			return err
-		case found == nil && !mkStream:
+		case found == nil && !options.MkStream:
 			return ErrNoSuchKey
 		case before.Group(group) != nil:
 			return ErrGroupExists
@@ -118,8 +118,8 @@ func (c *Commands) XGroupSetID(key, group string, at XPosition) error {
 		if err != nil {
 			return err
 		}
-		if at.HasEntriesRead && c.h.AppliesHistory() {
-			position.EntriesRead = at.EntriesRead // reading can take a group past the entries that were added
+		if at.EntriesRead != nil && c.h.AppliesHistory() {
+			position.EntriesRead = *at.EntriesRead // reading can take a group past the entries that were added
 		}
 		s.SetPosition(g, position)
 		streamLogPosition(&op, "SETID", key, g)

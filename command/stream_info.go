@@ -77,18 +77,17 @@ type XPendingEntry struct {
 type XPendingOptions struct {
 	// MinIdle leaves out the entries that were delivered less long ago.
 	MinIdle time.Duration
-	// Consumer, unless it is empty, leaves out the entries of others. HasConsumer makes the empty name count too.
-	Consumer    string
-	HasConsumer bool
+	// Consumer, unless it is nil, leaves out the entries of others.
+	Consumer *string
 }
 
-// XPendingRange is [Reads.XPending] that lists up to n pending entries from lo to hi, both included. O(log pending + entries looked at).
-func (c *Reads) XPendingRange(key, group string, lo, hi stream.ID, n int, options XPendingOptions) (entries []XPendingEntry, err error) {
+// XPendingRange is [Reads.XPending] that lists up to count pending entries from low to high, both included. O(log pending + entries looked at).
+func (c *Reads) XPendingRange(key, group string, low, high stream.ID, count int, options XPendingOptions) (entries []XPendingEntry, err error) {
 	err = c.streamInspectGroup("XPENDING", key, group, func(g *stream.Group, now int64) {
-		if options.Consumer == "" && !options.HasConsumer {
-			entries = streamPending(g.Pending(lo, hi), n, options.MinIdle, now)
-		} else if member := g.Consumer(options.Consumer); member != nil {
-			entries = streamPending(g.PendingFor(member, lo, hi), n, options.MinIdle, now)
+		if options.Consumer == nil {
+			entries = streamPending(g.Pending(low, high), count, options.MinIdle, now)
+		} else if member := g.Consumer(*options.Consumer); member != nil {
+			entries = streamPending(g.PendingFor(member, low, high), count, options.MinIdle, now)
 		}
 	})
 	return entries, err
@@ -145,15 +144,17 @@ type XGroupInfo struct {
 	Consumers, Pending int
 	Position           XPosition // After is the last ID that was delivered
 
-	// Lag, if HasLag, is how many entries are yet to be delivered. Deleting one of those can make it unknown.
-	Lag    int64
-	HasLag bool
+	// Lag is how many entries are yet to be delivered. Deleting one of those can make it unknown.
+	Lag OptionalInt
 }
 
 func streamGroupInfo(s *stream.Stream, g *stream.Group) XGroupInfo {
 	info, at := XGroupInfo{Name: g.Name(), Consumers: g.ConsumerCount(), Pending: g.PendingCount()}, g.Position()
-	info.Position = XPosition{After: at.LastID, EntriesRead: max(0, at.EntriesRead), HasEntriesRead: at.EntriesRead != stream.Unknown}
-	info.Lag, info.HasLag = s.Lag(g)
+	info.Position = XPosition{After: at.LastID}
+	if at.EntriesRead != stream.Unknown {
+		info.Position.EntriesRead = new(at.EntriesRead)
+	}
+	info.Lag.Value, info.Lag.OK = s.Lag(g)
 	return info
 }
 

@@ -16,28 +16,28 @@ func (c *Reads) XLen(key string) (n int, err error) {
 	return n, err
 }
 
-// XRange returns the entries from lo to hi, both included, oldest first. All of them lie from the
+// XRange returns the entries from low to high, both included, oldest first. All of them lie from the
 // zero ID to stream.MaxID. The result is nil only for a missing key. O(log n + entries returned).
 //
 // No entry is copied: each keeps the few KiB of its node alive, as its strings do.
-func (c *Reads) XRange(key string, lo, hi stream.ID) ([]stream.Entry, error) {
-	return c.XRangeN(key, lo, hi, math.MaxInt)
+func (c *Reads) XRange(key string, low, high stream.ID) ([]stream.Entry, error) {
+	return c.XRangeN(key, low, high, math.MaxInt)
 }
 
-// XRangeN is [Reads.XRange] for the first n entries at most.
-func (c *Reads) XRangeN(key string, lo, hi stream.ID, n int) (entries []stream.Entry, err error) {
-	err = readCollection(c, "XRANGE", key, func(s *stream.Stream) { entries = streamTake(s, lo, hi, n, false) })
+// XRangeN is [Reads.XRange] for the first count entries at most.
+func (c *Reads) XRangeN(key string, low, high stream.ID, count int) (entries []stream.Entry, err error) {
+	err = readCollection(c, "XRANGE", key, func(s *stream.Stream) { entries = streamTake(s, low, high, count, false) })
 	return entries, err
 }
 
 // XRevRange is [Reads.XRange], newest first.
-func (c *Reads) XRevRange(key string, hi, lo stream.ID) ([]stream.Entry, error) {
-	return c.XRevRangeN(key, hi, lo, math.MaxInt)
+func (c *Reads) XRevRange(key string, high, low stream.ID) ([]stream.Entry, error) {
+	return c.XRevRangeN(key, high, low, math.MaxInt)
 }
 
-// XRevRangeN is [Reads.XRevRange] for the first n entries at most.
-func (c *Reads) XRevRangeN(key string, hi, lo stream.ID, n int) (entries []stream.Entry, err error) {
-	err = readCollection(c, "XREVRANGE", key, func(s *stream.Stream) { entries = streamTake(s, lo, hi, n, true) })
+// XRevRangeN is [Reads.XRevRange] for the first count entries at most.
+func (c *Reads) XRevRangeN(key string, high, low stream.ID, count int) (entries []stream.Entry, err error) {
+	err = readCollection(c, "XREVRANGE", key, func(s *stream.Stream) { entries = streamTake(s, low, high, count, true) })
 	return entries, err
 }
 

@@ -21,7 +21,7 @@ var streamAnn, streamBob = XReader{Group: "g", Consumer: "ann"}, XReader{Group: 
 
 // streamOf gives a key the entries 1-0 to n-0, and a group "g" that has read none.
 func (f *fixture) streamOf(key string, n int) {
-	require.NoError(f.t, f.XGroupCreateMkStream(key, "g", XPosition{}))
+	require.NoError(f.t, f.XGroupCreateWith(key, "g", XPosition{}, XGroupCreateOptions{MkStream: true}))
 	for i := range n {
 		_, _, err := f.XAddWith(key, XAddOptions{ID: stream.ID{Ms: uint64(i + 1)}}, "n", strconv.Itoa(i+1))
 		require.NoError(f.t, err)
@@ -110,7 +110,7 @@ func TestPendingListsCountTowardTheCap(t *testing.T) {
 	require.Error(t, err)
 	groups, err := f.XInfoGroups("small")
 	require.NoError(t, err)
-	assert.Equal(t, []XGroupInfo{{Name: "g", Lag: 1, HasLag: true}}, groups, "a refused read changes no stream")
+	assert.Equal(t, []XGroupInfo{{Name: "g", Lag: OptionalInt{1, true}}}, groups, "a refused read changes no stream")
 
 	reader, reads := XReader{Group: "g", Consumer: "ann", Count: 10}, 0
 	for ; err == nil; reads++ {

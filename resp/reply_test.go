@@ -35,14 +35,13 @@ var replyCases = []struct {
 	{func(w *Writer) { w.Pairs(1); w.Pair(); w.Int(1); w.Int(2) }, "*2|:1|:2|", "*1|*2|:1|:2|"},
 	{func(w *Writer) {
 		outer := w.Defer()
-		w.EndSet(w.Defer(), 0)
+		w.EndMap(w.Defer(), 0)
 		inner := w.Defer()
-		w.Pair()
 		w.Int(1)
 		w.EndArray(w.Defer(), 0)
-		w.EndPairs(inner, 1)
+		w.EndArray(inner, 2)
 		w.EndMap(outer, 1)
-	}, "*2|*0|*2|:1|*0|", "%1|~0|*1|*2|:1|*0|"},
+	}, "*2|*0|*2|:1|*0|", "%1|%0|*2|:1|*0|"},
 }
 
 func crlf(text string) string { return strings.ReplaceAll(text, "|", "\r\n") }

@@ -212,12 +212,6 @@ func (w *Writer) EndArray(m Mark, n int) { w.end(m, Array, n) }
 // EndMap makes a map of the n keys and values written since the mark.
 func (w *Writer) EndMap(m Mark, n int) { w.end(m, Map, n) }
 
-// EndSet makes a set of the n elements written since the mark.
-func (w *Writer) EndSet(m Mark, n int) { w.end(m, Set, n) }
-
-// EndPairs makes a list of the n pairs written since the mark.
-func (w *Writer) EndPairs(m Mark, n int) { w.end(m, Array, w.pairsLen(n)) }
-
 // Value writes a whole value, such as one that a [Reader] gave.
 func (w *Writer) Value(v Value) {
 	switch v.Kind {

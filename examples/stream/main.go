@@ -90,7 +90,7 @@ func group() {
 	clock.Store(&start)
 	db := lesson.Must(redkit.Open(redkit.Options{Clock: func() time.Time { return *clock.Load() }}))
 	defer func() { lesson.Check(db.Close()) }()
-	lesson.Check(db.XGroupCreateMkStream("jobs", "mail", redkit.XPosition{}))
+	lesson.Check(db.XGroupCreateWith("jobs", "mail", redkit.XPosition{}, redkit.XGroupCreateOptions{MkStream: true}))
 	for _, to := range []string{"a", "b", "c", "d", "e"} {
 		lesson.Must(db.XAdd("jobs", "to", to))
 	}
@@ -100,7 +100,7 @@ func group() {
 		for _, p := range g.Pending {
 			pending = append(pending, fmt.Sprintf("%v:%s*%d", p.ID, p.Consumer, p.Deliveries))
 		}
-		lesson.Row("%-16s at %v  lag %d  %s", step, g.Info.Position.After, g.Info.Lag, strings.Join(pending, " "))
+		lesson.Row("%-16s at %v  lag %d  %s", step, g.Info.Position.After, g.Info.Lag.Value, strings.Join(pending, " "))
 	}
 	read := func(consumer string) []stream.Entry {
 		batches := lesson.Must(db.XReadGroup(redkit.XReader{Group: "mail", Consumer: consumer, Count: 2}, redkit.XNew("jobs")))

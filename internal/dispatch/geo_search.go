@@ -233,7 +233,7 @@ func (r *geoRequest) run(c *Call, i int, err error) error {
 	case r.store && r.modern:
 		return c.ReplyInt(c.DB.GeoSearchStoreWith(r.destination, r.source, r.query(), r.storeOptions))
 	case r.store:
-		return c.ReplyInt(c.DB.GeoRadiusStore(r.destination, r.source, r.query(), r.storeOptions))
+		return c.ReplyInt(command.WireGeoRadiusStore(c.Handle(), r.destination, r.source, r.query(), r.storeOptions))
 	}
 	matches, err := c.DB.AppendGeoSearch(make([]command.GeoMatch, 0, 128), r.source, r.query()) // so many stay on the stack
 	r.reply(c, matches)

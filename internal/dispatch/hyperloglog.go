@@ -32,7 +32,7 @@ func pfMerge(c *Call) error { return c.ReplyOK(c.DB.PFMerge(c.Args[1], c.Args[2:
 
 func pfDebug(c *Call) error {
 	if c.isAny(1, "TODENSE", "GETREG") { // both convert, and Redis logs both
-		if converted, err := c.DB.PFToDense(c.Args[2]); err != nil || c.Is(1, "TODENSE") {
+		if converted, err := command.WirePFToDense(c.Handle(), c.Args[2]); err != nil || c.Is(1, "TODENSE") {
 			return c.ReplyBool(converted, err)
 		}
 	}

@@ -284,8 +284,8 @@ func xsetid(c *Call) error {
 	for i := 3; i < len(c.Args) && err == nil; i += 2 {
 		switch hasValue := i+1 < len(c.Args); {
 		case hasValue && c.Is(i, "ENTRIESADDED"):
-			options.HasEntriesAdded = true
-			if options.EntriesAdded, err = c.Int(i + 1); options.EntriesAdded < 0 {
+			options.EntriesAdded = new(int64)
+			if *options.EntriesAdded, err = c.Int(i + 1); *options.EntriesAdded < 0 {
 				err = ReplyError("ERR entries_added must be positive")
 			}
 		case hasValue && c.Is(i, "MAXDELETEDID"):

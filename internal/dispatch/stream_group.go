@@ -77,6 +77,14 @@ func streamSubSyntax(c *Call) error {
 }
 
 // xgroupOptions reads what follows the ID of CREATE or SETID.
+// unlessNegative makes an option of a count that Redis takes as absent if it is negative.
+func unlessNegative(n int64) *int64 {
+	if n < 0 {
+		return nil
+	}
+	return &n
+}
+
 func xgroupOptions(c *Call, create bool) (at command.XPosition, mkStream bool, err error) {
 	at.New = c.Args[4] == "$"
 	for i := 5; i < len(c.Args) && err == nil; i++ {
@@ -85,10 +93,11 @@ func xgroupOptions(c *Call, create bool) (at command.XPosition, mkStream bool, e
 			mkStream = true
 		case c.Is(i, "ENTRIESREAD") && i+1 < len(c.Args):
 			i++
-			if at.EntriesRead, err = c.Int(i); at.EntriesRead < stream.Unknown {
+			var read int64
+			if read, err = c.Int(i); read < stream.Unknown {
 				err = ReplyError("ERR value for ENTRIESREAD must be positive or -1")
 			}
-			at.HasEntriesRead = at.EntriesRead != stream.Unknown
+			at.EntriesRead = unlessNegative(read)
 		default:
 			err = streamSubSyntax(c)
 		}
@@ -112,10 +121,8 @@ func xgroupCreate(c *Call) error {
 		if err = streamFindGroup(c, key, group); err == nil || errors.Is(err, command.ErrNoGroup) || mkStream && streamLacksGroup(err) {
 			return invalid
 		}
-	case mkStream:
-		err = c.DB.XGroupCreateMkStream(key, group, at)
 	default:
-		err = c.DB.XGroupCreate(key, group, at)
+		err = c.DB.XGroupCreateWith(key, group, at, command.XGroupCreateOptions{MkStream: mkStream})
 	}
 	return xgroupError(c, c.ReplyOK(err))
 }
@@ -204,8 +211,8 @@ func xclaimOptions(c *Call, i int, times []int64) (o command.XClaimOptions, _ []
 			n, err = streamClaimInt(c, i+1, "TIME option")
 			o.Idle, o.Time, times = 0, time.UnixMilli(n), append(times, n)
 		case hasValue && c.Is(i, "RETRYCOUNT"):
-			o.RetryCount, err = streamClaimInt(c, i+1, "RETRYCOUNT option")
-			o.HasRetryCount = o.RetryCount >= 0
+			n, err = streamClaimInt(c, i+1, "RETRYCOUNT option")
+			o.RetryCount = unlessNegative(n)
 		case hasValue && c.Is(i, "LASTID"):
 			o.LastID, err = streamID(c.Args[i+1], 0)
 		default:

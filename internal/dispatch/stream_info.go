@@ -53,8 +53,8 @@ func xpending(c *Call) error {
 	if err = cmp.Or(countErr, err); err != nil {
 		return err
 	}
-	if options.HasConsumer = start+3 < len(c.Args); options.HasConsumer {
-		options.Consumer = c.Args[start+3]
+	if start+3 < len(c.Args) {
+		options.Consumer = &c.Args[start+3]
 	}
 	entries, err := c.DB.XPendingRange(c.Args[1], c.Args[2], lo, hi, count, options)
 	c.streamReplyPending(entries, true, func(e *command.XPendingEntry) int64 { return e.Idle.Milliseconds() })
@@ -144,8 +144,9 @@ func streamPositionFields(f *Fields, g *command.XGroupInfo) {
 		}
 	}
 	f.Text("last-delivered-id", g.Position.After.String())
-	optional("entries-read", g.Position.EntriesRead, g.Position.HasEntriesRead)
-	optional("lag", g.Lag, g.HasLag)
+	read := g.Position.EntriesRead
+	optional("entries-read", *cmp.Or(read, new(int64)), read != nil)
+	optional("lag", g.Lag.Value, g.Lag.OK)
 }
 
 func xinfoStream(c *Call) error {

@@ -40,7 +40,8 @@ func New(tb testing.TB) *Server {
 	return NewWith(tb, redkit.Options{}, server.Options{})
 }
 
-// NewWith is [New] with options. It replaces the store's Clock, and logs to the test by default.
+// NewWith is [New] with options. It logs to the test by default. The store's Clock,
+// if there is one, is read once, and the server's starts there.
 func NewWith(tb testing.TB, store redkit.Options, options server.Options) *Server {
 	tb.Helper()
 	check := func(err error) {
@@ -49,7 +50,10 @@ func NewWith(tb testing.TB, store redkit.Options, options server.Options) *Serve
 			tb.Fatal("servertest:", err)
 		}
 	}
-	s := &Server{start: time.Now().Truncate(time.Millisecond)}
+	if store.Clock == nil {
+		store.Clock = time.Now
+	}
+	s := &Server{start: store.Clock().Truncate(time.Millisecond)}
 	log := slog.New(slog.NewTextHandler(tb.Output(), nil))
 	store.Clock, store.Logger, options.Logger = s.Now, cmp.Or(store.Logger, log), cmp.Or(options.Logger, log)
 
@@ -89,6 +93,7 @@ func (s *Server) Addr() string { return s.addr() }
 func (s *Server) Now() time.Time { return s.start.Add(time.Duration(s.elapsed.Load())) }
 
 // Advance moves the clock. Keys whose time is up are dead at once, and their events follow shortly.
+// As in Redis, a key lives through its last millisecond, so advance by more than its TTL.
 func (s *Server) Advance(d time.Duration) {
 	s.elapsed.Add(int64(d))
 	bridge.Open(s.DB).Handle.Store().SetSweeping(true) // which wakes the sweeper
