@@ -1,6 +1,9 @@
 package hyperloglog
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"iter"
+)
 
 const (
 	registerBits = 6
@@ -32,6 +35,19 @@ func raiseDense(dense []byte, register int, rank uint8) (changed bool) {
 // ranks is every register in a byte of its own, which is the form to compute with.
 type ranks [Registers]uint8
 
+// raised yields the registers whose rank is not 0, and skips eight at a time where it can.
+func (r *ranks) raised() iter.Seq2[int, uint8] {
+	return func(yield func(int, uint8) bool) {
+		for first := 0; first < Registers; first += 8 {
+			for register, w := first, binary.LittleEndian.Uint64(r[first:]); w != 0; register, w = register+1, w>>8 {
+				if uint8(w) > 0 && !yield(register, uint8(w)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Eight registers are 6 bytes when packed and a word when not. Three steps lead from
 // one to the other, each of which moves the upper half of every group of 48, 24 or 12 bits.
 const (
@@ -40,8 +56,8 @@ const (
 	low6  = 0x003f003f_003f003f
 )
 
-func (r *ranks) pack(dense []byte) {
-	for from := r[:]; len(from) >= 8 && len(dense) >= 6; from, dense = from[8:], dense[6:] {
+func packPortable(dense, from []byte) {
+	for ; len(from) >= 8 && len(dense) >= 6; from, dense = from[8:], dense[6:] {
 		x := binary.LittleEndian.Uint64(from)
 		x = x&low6 | x>>2&(low6<<6)
 		x = x&low12 | x>>4&(low12<<12)

@@ -17,6 +17,21 @@ func (r *ranks) mergeDense(dense []byte) {
 //go:noescape
 func mergeAVX2(into, dense []byte)
 
+func (r *ranks) pack(dense []byte) {
+	done := 0
+	if cpu.X86.HasAVX2 {
+		// The assembly writes 4 bytes past each 24 that it fills, so it too leaves out the last.
+		done = Registers - 32
+		packAVX2(dense[:denseSize], r[:done])
+	}
+	packPortable(dense[done*registerBits/8:], r[done:])
+}
+
+// packAVX2 is packPortable for 32 registers at a time.
+//
+//go:noescape
+func packAVX2(dense, from []byte)
+
 // histogram makes a pass for each rank that there is. Twenty such passes beat one of single bytes.
 func (r *ranks) histogram() (h histogram) {
 	if !cpu.X86.HasAVX2 {

@@ -42,6 +42,39 @@ loop:
 	VZEROUPPER
 	RET
 
+// This order of bytes undoes spread.
+DATA gather<>+0(SB)/8, $0x0908060504020100
+DATA gather<>+8(SB)/8, $0x808080800e0d0c0a
+GLOBL gather<>(SB), RODATA|NOPTR, $16
+
+// func packAVX2(dense, from []byte)
+TEXT ·packAVX2(SB), NOSPLIT, $0-48
+	MOVQ           dense_base+0(FP), DI
+	MOVQ           from_base+24(FP), SI
+	MOVQ           from_len+32(FP), CX
+	VBROADCASTI128 gather<>(SB), Y4
+	MOVQ           $0x4001, AX           // multiplying by 1 and 64, and adding, joins two registers
+	VMOVQ          AX, X5
+	VPBROADCASTW   X5, Y5
+	MOVQ           $0x10000001, AX       // and by 1 and 4096, two such pairs
+	VMOVQ          AX, X6
+	VPBROADCASTD   X6, Y6
+
+loop:
+	VMOVDQU      (SI), Y0
+	VPMADDUBSW   Y5, Y0, Y0
+	VPMADDWD     Y6, Y0, Y0
+	VPSHUFB      Y4, Y0, Y0
+	VMOVDQU      X0, (DI)
+	VEXTRACTI128 $1, Y0, 12(DI)
+	ADDQ         $32, SI
+	ADDQ         $24, DI
+	SUBQ         $32, CX
+	JNZ          loop
+
+	VZEROUPPER
+	RET
+
 // A match compares as -1, so subtracting counts it. No byte of the four tallies passes 128.
 #define TALLY(at, tally) \
 	VPCMPEQB at(SI), Y4, Y5; \

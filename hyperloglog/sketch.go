@@ -136,9 +136,7 @@ func (s *Sketch) ToDense() error {
 
 func (s *Sketch) setDense(r *ranks) {
 	if !s.Dense() {
-		header := s.Bytes()[:headerSize]
-		s.data = make([]byte, headerSize+denseSize)
-		copy(s.data, header)
+		s.data = slices.Grow(s.Bytes()[:headerSize], denseSize)[:headerSize+denseSize]
 		s.data[encodingAt] = denseEncoding
 	}
 	r.pack(s.data[headerSize:])

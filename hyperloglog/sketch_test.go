@@ -188,6 +188,10 @@ func TestAssemblyAgreesWithPortable(t *testing.T) {
 		mergePortable(portable[:], dense)
 		require.Equal(t, portable, fast)
 		require.Equal(t, fast.histogramPortable(), fast.histogram())
+		packed := make([]byte, denseSize)
+		fast.pack(packed)
+		packPortable(dense, portable[:])
+		require.Equal(t, dense, packed)
 	}
 }
 

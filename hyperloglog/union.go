@@ -36,17 +36,27 @@ func (u *Union) Count() int64 {
 // Merge makes s count the elements of a union too. It stays sparse if all the
 // sketches are, and the limits allow. O(Registers), plus a [Sketch.Add] for each register that a sparse one gains.
 func (s *Sketch) Merge(u *Union, limits Limits) error {
-	all := *u
-	if err := all.Add(s); err != nil {
-		return err
-	}
-	for register := 0; register < Registers && !all.dense; register++ {
-		if rank := all.ranks[register]; rank > 0 {
-			_, err := s.raiseSparse(register, rank, limits)
-			all.dense = err != nil // it is outgrown, as damage would have shown above
+	dense := u.dense || s.Dense()
+	if !dense {
+		var own Union
+		if err := own.Add(s); err != nil {
+			return err
+		}
+		for register, rank := range u.ranks.raised() {
+			if rank <= own.ranks[register] {
+				continue
+			}
+			if _, err := s.raiseSparse(register, rank, limits); err != nil {
+				dense = true // it is outgrown, as damage would have shown above
+				break
+			}
 		}
 	}
-	if all.dense {
+	if dense {
+		all := *u
+		if err := all.Add(s); err != nil {
+			return err
+		}
 		s.setDense(&all.ranks)
 	}
 	s.Invalidate()

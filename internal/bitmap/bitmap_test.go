@@ -59,6 +59,12 @@ func TestCombine(t *testing.T) {
 			if o.Takes(len(sources)) {
 				results[o] = random(rng, length)
 				o.Combine(results[o], sources)
+
+				inPlace := slices.Clone(sources)
+				longest := slices.IndexFunc(sources, func(s []byte) bool { return len(s) == length })
+				inPlace[longest] = append([]byte{}, sources[longest]...)
+				o.Combine(inPlace[longest], inPlace)
+				require.Equal(t, results[o], inPlace[longest], "%s onto source %d", o, longest)
 			}
 		}
 		for i := int64(0); i < 8*int64(length); i += 7 {

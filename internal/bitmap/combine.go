@@ -1,9 +1,6 @@
 package bitmap
 
-import (
-	"crypto/subtle"
-	"encoding/binary"
-)
+import "slices"
 
 // Operator is a way to make one bitmap of several.
 type Operator string
@@ -36,76 +33,77 @@ func (o Operator) Takes(n int) bool {
 // chunk is how much of the result is finished at a time, so that it stays in the processor's cache.
 const chunk = 4096
 
-// Combine writes the result to dst, which is as long as the longest source and is none of them.
+// Combine writes the result to dst, which is as long as the longest source, and may be one of them.
 func (o Operator) Combine(dst []byte, sources [][]byte) {
-	for start := 0; start < len(dst); start += chunk {
-		o.combineAt(dst[start:min(start+chunk, len(dst))], start, sources)
+	var draft []byte // keeps a chunk until its sources have been read
+	if slices.ContainsFunc(sources, func(s []byte) bool { return len(s) > 0 && &s[0] == &dst[0] }) {
+		draft = make([]byte, chunk)
+	}
+	for start, end := 0, 0; start < len(dst); start = end {
+		// A chunk ends where a source does, so each source has all of it or none.
+		end = min(start+chunk, len(dst))
+		for _, source := range sources {
+			if len(source) > start {
+				end = min(end, len(source))
+			}
+		}
+		if draft == nil {
+			o.combineAt(dst[start:end], start, sources)
+		} else {
+			o.combineAt(draft[:end-start], start, sources)
+			copy(dst[start:end], draft)
+		}
 	}
 }
+
+// zeros stands for a source that has ended. Nothing writes to it.
+var zeros [chunk]byte
 
 func (o Operator) combineAt(dst []byte, start int, sources [][]byte) {
-	part := func(source []byte) []byte { return source[min(start, len(source)):min(start+len(dst), len(source))] }
-	first, others := part(sources[0]), sources[1:]
-	switch o {
-	case And, Or, Xor, Diff:
-		clear(dst[copy(dst, first):])
-		for _, source := range others {
-			o.fold(dst, part(source))
+	part := func(source []byte) []byte {
+		if len(source) <= start {
+			return zeros[:]
 		}
-	case Not:
-		clear(dst)
-		blend(dst, first, all, 0) // dst OR NOT first
-	case Diff1, AndOr:
-		clear(dst)
-		for _, source := range others {
-			Or.fold(dst, part(source))
+		return source[start:]
+	}
+	fold := func(g *gate, sources [][]byte) {
+		soFar := part(sources[0])
+		if len(sources) == 1 {
+			copy(dst, soFar)
 		}
-		o.fold(dst, first)
-	case One:
-		clear(dst)
-		var seen, fresh [chunk]byte
-		for _, source := range sources {
-			// A bit goes on at its first sighting, and off at any later one.
-			n := copy(fresh[:], part(source))
-			Diff.fold(fresh[:n], seen[:n])
-			Diff.fold(dst, part(source))
-			Or.fold(dst, fresh[:n])
-			Or.fold(seen[:], fresh[:n])
+		for _, source := range sources[1:] {
+			g.apply(dst, soFar, part(source))
+			soFar = dst
 		}
 	}
-}
-
-// fold combines src, which may be shorter, into dst.
-func (o Operator) fold(dst, src []byte) {
+	and, or, xor, andNot := &gate{both: all}, &gate{all, all, all, 0}, &gate{first: all, second: all}, &gate{both: all, first: all}
+	first := part(sources[0])
 	switch o {
-	case And, AndOr:
-		blend(dst, src, 0, 0)
-		clear(dst[len(src):])
+	case And:
+		fold(and, sources)
 	case Or:
-		blend(dst, src, all, all)
+		fold(or, sources)
 	case Xor:
-		subtle.XORBytes(dst, dst, src)
-	default:
-		blend(dst, src, 0, all)
-	}
-}
-
-const all = ^uint64(0)
-
-// blend is AND, with dst flipped by one mask before and after, and src by another.
-// With both masks it is OR, by De Morgan's law, and with the second alone it is AND NOT.
-func blend(dst, src []byte, flipDst, flipSrc uint64) {
-	dst = dst[:len(src)]
-	step := func(d, s []byte) {
-		binary.LittleEndian.PutUint64(d, (word(d)^flipDst)&(word(s)^flipSrc)^flipDst)
-	}
-	for ; len(src) >= 32 && len(dst) >= 32; dst, src = dst[32:], src[32:] {
-		step(dst, src)
-		step(dst[8:], src[8:])
-		step(dst[16:], src[16:])
-		step(dst[24:], src[24:])
-	}
-	for i, c := range src {
-		dst[i] = (dst[i]^byte(flipDst))&(c^byte(flipSrc)) ^ byte(flipDst)
+		fold(xor, sources)
+	case Diff:
+		fold(andNot, sources)
+	case Not:
+		(&gate{first: all, always: all}).apply(dst, first, first)
+	case Diff1:
+		fold(or, sources[1:])
+		andNot.apply(dst, dst, first)
+	case AndOr:
+		fold(or, sources[1:])
+		and.apply(dst, dst, first)
+	case One:
+		// A bit is in exactly one source if it is in an odd number, and has never been met twice.
+		var twice, again [chunk]byte
+		copy(dst, first)
+		for _, source := range sources[1:] {
+			and.apply(again[:len(dst)], dst, part(source))
+			or.apply(twice[:len(dst)], twice[:], again[:])
+			xor.apply(dst, dst, part(source))
+		}
+		andNot.apply(dst, dst, twice[:])
 	}
 }
