@@ -2,7 +2,6 @@ package command
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/bitmap"
@@ -109,29 +108,13 @@ func (c *Reads) BitCount(key string) (int64, error) { return c.BitCountWith(key,
 
 // BitCountWith is [Reads.BitCount] for a span. O(span).
 func (c *Reads) BitCountWith(key string, span BitSpan) (n int64, err error) {
-	err = c.readBits("BITCOUNT", key, func(b []byte, _ bool) {
+	err = c.h.ViewText("BITCOUNT", key, func(text string, _ bool) {
+		b := view.Bytes(text)
 		if first, last, ok := span.resolve(len(b)); ok && (span.end >= span.start || span.start >= 0) {
 			n = bitmap.Count(b, first, last)
 		}
 	})
 	return n, err
-}
-
-// readBits calls read with a key's string, unless there is an error. For a string that was set whole it takes no lock.
-func (c *Reads) readBits(name, key string, read func(b []byte, found bool)) (err error) {
-	text, found, sure := c.h.TryText(key)
-	if !sure {
-		var op keyspace.Op
-		if err = c.h.Read(&op, name, key); err != nil {
-			return err
-		}
-		defer op.Close(&err)
-		if text, found, err = op.PeekText(key); err != nil {
-			return err
-		}
-	}
-	read(view.Bytes(text), found)
-	return nil
 }
 
 // BitPos returns the offset of the first bit of a key's string that is set, or with on == false
@@ -143,7 +126,8 @@ func (c *Reads) BitPos(key string, on bool) (offset int64, ok bool, err error) {
 // BitPosWith is [Reads.BitPos] for a span. The offset still counts from the start of
 // the string. As in Redis, a missing key has its first clear bit at 0, whatever the span.
 func (c *Reads) BitPosWith(key string, on bool, span BitSpan) (offset int64, ok bool, err error) {
-	err = c.readBits("BITPOS", key, func(b []byte, found bool) {
+	err = c.h.ViewText("BITPOS", key, func(text string, found bool) {
+		b := view.Bytes(text)
 		first, last, some := span.resolve(len(b))
 		if !some {
 			ok = !found && !on
@@ -194,7 +178,7 @@ func (c *Commands) BitOp(operator BitOperator, destination string, sources ...st
 		deleteKey(&op, destination)
 		return 0, nil
 	}
-	result, err := bitResult(&op, destination, length, slices.Contains(sources, destination))
+	result, err := bitResult(&op, destination, length)
 	if err != nil {
 		return 0, err
 	}
@@ -212,9 +196,9 @@ func (c *Commands) BitOp(operator BitOperator, destination string, sources ...st
 
 // bitResult gives a key a string of this length and no TTL, and returns its bytes for filling.
 // If it can it reuses the last result, as collecting that would cost more than computing the next.
-func bitResult(op *keyspace.Op, key string, length int, isSource bool) ([]byte, error) {
+func bitResult(op *keyspace.Op, key string, length int) ([]byte, error) {
 	old, _ := op.Inspect(key)
-	if b, ok := old.Value.(*str.Buffer); !ok || b.Len() != length || old.Deadline != expire.None || isSource || op.Undoing(key) {
+	if b, ok := old.Value.(*str.Buffer); !ok || b.Len() != length || old.Deadline != expire.None || op.Undoing(key) {
 		b = str.NewBuffer("", length)
 		result := b.Edit(length)
 		return result, op.Put(keyspace.Record{Key: key, Value: b})

@@ -10,7 +10,7 @@ import (
 var ErrSameKey = errors.New("the source and the destination are the same")
 
 // Rename moves a value and its TTL to another key, in place of anything there.
-// A missing source is ErrNoSuchKey. O(1), but a string is copied.
+// A missing source is ErrNoSuchKey. O(1), as only a string of up to 8 KiB is copied.
 func (c *Commands) Rename(source, destination string) error {
 	_, err := c.renameKey("RENAME", source, destination, true)
 	return err
@@ -43,7 +43,7 @@ func (c *Commands) renameKey(name, source, destination string, replace bool) (re
 }
 
 // Move takes a key, with its TTL, to another database. It does nothing, and
-// reports false, if the key is missing here or is already there. O(1), but a string is copied.
+// reports false, if the key is missing here or is already there. O(1), as only a string of up to 8 KiB is copied.
 func (c *Commands) Move(key string, database int) (moved bool, err error) {
 	var op keyspace.Op
 	if err = c.h.WriteWide(&op, "MOVE"); err != nil {

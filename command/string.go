@@ -27,8 +27,8 @@ func (c *Reads) getLocked(key string) (value string, ok bool, err error) {
 
 // AppendGet is [Reads.Get] for bytes: it appends the string to dst. O(length).
 func (c *Reads) AppendGet(dst, key []byte) (result []byte, ok bool, err error) {
-	value, ok, err := c.Get(view.String(key))
-	return append(dst, value...), ok, err
+	err = c.h.ViewText("GET", view.String(key), func(text string, found bool) { dst, ok = append(dst, text...), found })
+	return dst, ok, err
 }
 
 // Set stores a string at a key, in place of a value of any type, with no TTL. O(length).

@@ -23,25 +23,8 @@ func (c *Reads) StrLen(key string) (length int, err error) {
 // negative index counts from the end, and one beyond either end moves to that
 // end. A missing key reads as empty. O(bytes returned).
 func (c *Reads) GetRange(key string, start, end int) (part string, err error) {
-	var op keyspace.Op
-	if err = c.h.Read(&op, "GETRANGE", key); err != nil {
-		return "", err
-	}
-	defer op.Close(&err)
-	text, _, err := op.PeekText(key)
-	if err != nil || end < start && start < 0 {
-		return "", err
-	}
-	fromStart := func(index int) int {
-		if index < 0 {
-			return max(index+len(text), 0)
-		}
-		return index
-	}
-	if start, end = fromStart(start), min(fromStart(end), len(text)-1); start > end {
-		return "", nil
-	}
-	return strings.Clone(text[start : end+1]), nil
+	err = c.h.ViewText("GETRANGE", key, func(text string, _ bool) { part = strings.Clone(str.Range(text, start, end)) })
+	return part, err
 }
 
 // Append adds to the end of a key's string, which starts empty if it is missing,

@@ -46,6 +46,7 @@ var fixtures = map[string]fixture{
 	"bits":    {"SET {key} {noise}", "STRLEN"},
 	"bits2":   {"SET {key} {words}", "STRLEN"},
 	"edited":  {"SET {key} {words}; SETRANGE {key} 1 x", "STRLEN"},
+	"grown":   {"SET {key} {words}; APPEND {key} x", "STRLEN"},
 	"lastbit": {"SETBIT {key} {endbit} 1", "STRLEN"},
 	"phrase":  {"SET {key} {phrase}", "STRLEN"},
 	"phrase2": {"SET {key} {phrase@new}", "STRLEN"},

@@ -38,6 +38,9 @@ func selectDatabase(c *Call) error {
 	return c.ReplyOK(err)
 }
 
-func get(c *Call) error { return c.ReplyBulk(c.DB.Get(c.Args[1])) }
+// get copies from the store's own bytes, where Get would first have to copy a string that is edited in place.
+func get(c *Call) error {
+	return c.handle.ViewText("GET", c.Args[1], func(text string, found bool) { _ = c.ReplyBulk(text, found, nil) })
+}
 
 func del(c *Call) error { return c.ReplyInt(c.DB.Del(c.Args[1:]...)) }

@@ -14,11 +14,11 @@
 // A family is one file that registers its specs, as basic.go does:
 //
 //	func init() {
-//		register(Spec{Name: "get", Arity: 2, Flags: ReadOnly | Fast, Keys: FirstKey, Run: get})
+//		register(Spec{Name: "strlen", Arity: 2, Flags: ReadOnly | Fast, Keys: FirstKey, Run: strLen})
 //		registerErrors(ErrorText{command.ErrSameKey, "ERR source and destination objects are the same"})
 //	}
 //
-//	func get(c *Call) error { return c.ReplyBulk(c.DB.Get(c.Args[1])) }
+//	func strLen(c *Call) error { return c.ReplyInt(c.DB.StrLen(c.Args[1])) }
 //
 // A handler writes one reply to c.Out, or returns an error, which replaces
 // whatever it has written. A [ReplyError] is sent as it is. A typed command's

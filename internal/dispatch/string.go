@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/str"
 )
 
 func init() {
@@ -204,8 +205,7 @@ func stringGetRange(c *Call) error {
 	if err != nil {
 		return err
 	}
-	part, err := c.DB.GetRange(c.Args[1], start, end)
-	return c.ReplyBulk(part, true, err)
+	return c.handle.ViewText("GETRANGE", c.Args[1], func(text string, _ bool) { c.Out.Bulk(str.Range(text, start, end)) })
 }
 
 func stringSetRange(c *Call) error {

@@ -15,6 +15,8 @@ type Record struct {
 	Value    Value
 	Deadline int64 // Unix milliseconds, or expire.None
 	Usage    Usage
+
+	fixed *str.Fixed // what Text came from, if it can be stored again without a copy
 }
 
 // Type returns the type of the record's value.
@@ -76,7 +78,7 @@ func (e *entry) record() Record {
 	if !s.is(boxed) {
 		r.Text = e.inlineText(s)
 	} else if fixed, ok := e.value().(*str.Fixed); ok {
-		r.Text = fixed.String()
+		r.Text, r.fixed = fixed.String(), fixed
 	} else {
 		r.Value = e.value()
 	}
@@ -91,6 +93,9 @@ func (r *Record) size(key string) int {
 }
 
 func (r *Record) newEntry(key string, s state) *entry {
+	if r.fixed != nil && r.Value == nil && identical(r.Text, r.fixed.String()) && !fitsInline(key, r.Text) {
+		return newBoxed(key, r.fixed, r.Deadline, s)
+	}
 	if r.Value == nil {
 		return newText(key, r.Text, r.Deadline, s)
 	}

@@ -14,7 +14,7 @@ func (op *Op) Len() int {
 	for i := range op.db.shards {
 		if op.undoing() || op.Hides() { // a rollback could not undo what a sweep does to the index
 			n -= op.deadIn(&op.db.shards[i])
-		} else if !op.replay {
+		} else if !op.replay && op.db.shards[i].index.HasWork(op.now) {
 			op.sweepShard(op.db, i, math.MaxInt)
 		}
 		n += op.db.shards[i].table.Len()

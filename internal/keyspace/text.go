@@ -57,6 +57,30 @@ func (h *Handle) TryText(key string) (text string, found, sure bool) {
 	return text, e != nil, true
 }
 
+// ViewText runs a command that only looks at a key's string, which is valid until
+// look returns. It takes no lock if [Handle.TryText] is sure, and never copies.
+func (h *Handle) ViewText(name, key string, look func(text string, found bool)) error {
+	text, found, sure := h.TryText(key)
+	if !sure {
+		return h.viewLocked(name, key, look)
+	}
+	look(text, found)
+	return nil
+}
+
+func (h *Handle) viewLocked(name, key string, look func(text string, found bool)) (err error) {
+	var op Op
+	if err = h.Read(&op, name, key); err != nil {
+		return err
+	}
+	defer op.Close(&err)
+	text, found, err := op.PeekText(key)
+	if err == nil {
+		look(text, found)
+	}
+	return err
+}
+
 // borrow records a lock-free read in an entry whose state was st, and returns its text.
 func (s *Store) borrow(e *entry, st state, hash uint64, now int64) (text string, ok bool) {
 	next := st.withUsage(s.evictor.Load().Touch(st.usage(), usageHash(hash), now))

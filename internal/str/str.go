@@ -26,6 +26,23 @@ func Encoding(text string) string {
 	return "raw"
 }
 
+// Range returns the part of text that GETRANGE does, as a view.
+func Range(text string, start, end int) string {
+	if end < start && start < 0 {
+		return ""
+	}
+	fromStart := func(index int) int {
+		if index < 0 {
+			return max(index+len(text), 0)
+		}
+		return index
+	}
+	if start, end = fromStart(start), min(fromStart(end), len(text)-1); start > end {
+		return ""
+	}
+	return text[start : end+1]
+}
+
 // Fixed is a string that never changes, so it can be read without a lock.
 type Fixed struct{ text string }
 
