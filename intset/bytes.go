@@ -46,14 +46,17 @@ func validate(b []byte) error {
 	if size := len(b) - headerSize; uint64(size) != uint64(width)*uint64(count) {
 		return fmt.Errorf("%w: %d bytes do not hold %d members of width %d", ErrCorrupt, size, count, width)
 	}
-	s := Set{header: headerOf(b)}
-	for i := 1; i < s.Len(); i++ {
-		switch previous, v := s.At(i-1), s.At(i); {
+	var previous int64
+	for at, step := headerSize, int(width); at < len(b); at += step {
+		v := load(b[at:], step)
+		switch {
+		case v > previous || at == headerSize:
 		case v == previous:
 			return fmt.Errorf("%w: member %d is repeated", ErrCorrupt, v)
-		case v < previous:
+		default:
 			return fmt.Errorf("%w: member %d is out of order after %d", ErrCorrupt, v, previous)
 		}
+		previous = v
 	}
 	return nil
 }

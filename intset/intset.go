@@ -21,7 +21,9 @@ func New(values ...int64) *Set {
 	if len(values) == 0 {
 		return s
 	}
-	sorted := slices.Compact(slices.Sorted(slices.Values(values)))
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	sorted = slices.Compact(sorted)
 	width := max(widthOf(sorted[0]), widthOf(sorted[len(sorted)-1]))
 	s.rebuild(width, len(sorted), slices.Values(sorted))
 	return s
@@ -102,7 +104,8 @@ func (s *Set) Remove(v int64) bool {
 // All yields the members in ascending order. The set must not change meanwhile.
 func (s *Set) All() iter.Seq[int64] {
 	return func(yield func(int64) bool) {
-		for i := 0; i < s.Len() && yield(s.At(i)); i++ {
+		block, width := s.block(), s.width()
+		for at := headerSize; at < len(block) && yield(load(block[at:], width)); at += width {
 		}
 	}
 }

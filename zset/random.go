@@ -15,7 +15,12 @@ func (s *Set) Random(rng *rand.Rand) (pair Pair, ok bool) {
 }
 
 // few reports whether picking n members one at a time beats a pass over all.
-func (s *Set) few(n int) bool { return n <= 2 || s.large != nil && n <= s.Len()/16 }
+func (s *Set) few(n int) bool {
+	if s.large == nil { // a pick walks the list, but parses only one score
+		return n <= max(2, min(16, s.Len()/4))
+	}
+	return n <= max(2, s.Len()/16)
+}
 
 // Sample returns n distinct members in random order, or all of them, lowest first,
 // if there are no more. Every subset is equally likely. Expected O(n).

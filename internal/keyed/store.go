@@ -171,6 +171,21 @@ func (s *Store[S]) Put(key, value string, limits Limits, old *string) (added boo
 	return added
 }
 
+// Pack fills an empty store of keys with distinct ones in one step, and reports whether they fit a ziplist. O(their size).
+func Pack(s *Store[Keys], keys []string, limits Limits) bool {
+	room := ziplist.MaxSize - s.list.Size()
+	for _, key := range keys {
+		if room -= len(key) + maxPairOverhead; room < 0 || len(key) > limits.Value {
+			return false
+		}
+	}
+	if len(keys) > limits.Entries {
+		return false
+	}
+	s.list.PushBack(keys...)
+	return true
+}
+
 // Remove deletes key and reports whether it was present. If it was, and old is
 // not nil, *old receives its value.
 func (s *Store[S]) Remove(key string, old *string) bool {

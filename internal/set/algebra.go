@@ -9,6 +9,7 @@ import (
 	"github.com/redkit/redkit/internal/keyed"
 	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/internal/view"
+	"github.com/redkit/redkit/intset"
 )
 
 // The functions here take at least one set, may reorder their argument, and
@@ -130,11 +131,29 @@ func (s *Set) containsInt(n int64) bool {
 // encoding that the limits allow. O(n).
 func FromDistinct(members []string, limits Limits) Set {
 	var s Set
-	if n := len(members); n > limits.Entries && (n > limits.IntsetEntries || !allInts(members)) {
-		s.toTable(n, members[0], limits)
+	if len(members) <= limits.IntsetEntries {
+		if ints, ok := parseInts(make([]int64, 0, 32), members); ok {
+			return Set{ints: *intset.New(ints...)}
+		}
 	}
+	if keyed.Pack(&s.store, members, limits.ziplist()) {
+		return s
+	}
+	s.toTable(len(members), members[0], limits)
 	for _, member := range members {
 		s.Add(member, limits)
 	}
 	return s
+}
+
+// parseInts appends the members to dst, if they are all integers.
+func parseInts(dst []int64, members []string) (ints []int64, ok bool) {
+	for i, member := range members {
+		n, ok := number.ParseInt(member)
+		if !ok {
+			return nil, false
+		}
+		dst = append(slices.Grow(dst, len(members)-i), n)
+	}
+	return dst, true
 }
