@@ -76,16 +76,12 @@ func writeCommand(w *resp.Writer, s *spec) {
 }
 
 func commandInfo(r *call) error {
-	specs := slices.Collect(r.Table().All())
-	if len(r.Args) > 2 {
-		byName := map[string]*spec{}
-		for s := range r.Table().Flattened() {
-			byName[s.Name] = s
-		}
-		specs = nil
-		for _, name := range r.Args[2:] {
-			specs = append(specs, byName[strings.ToLower(name)])
-		}
+	var specs []*spec
+	if len(r.Args) <= 2 {
+		specs = slices.Collect(r.Table().All())
+	}
+	for _, name := range r.Args[min(2, len(r.Args)):] {
+		specs = append(specs, r.Table().Named(name))
 	}
 	r.Out.Array(len(specs))
 	for _, s := range specs {

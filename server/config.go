@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/redkit/redkit"
@@ -265,13 +266,19 @@ func configCommands() []spec {
 	}}}
 }
 
+var settingNames = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(settingsByName())) })
+
 func (c *conn) getConfig(r *call) error {
 	var config *Config
 	if err := c.Wide("CONFIG GET", func(op *keyspace.Op) error { config = c.server.current(op); return nil }); err != nil {
 		return err
 	}
 	f := r.StartFields()
-	for _, name := range slices.Sorted(maps.Keys(settingsByName())) {
+	names := settingNames()
+	if len(r.Args) == 3 && findSetting(r.Args[2]) != nil { // what clients ask as they connect
+		names = []string{strings.ToLower(r.Args[2])}
+	}
+	for _, name := range names {
 		if slices.ContainsFunc(r.Args[2:], func(pattern string) bool { return glob.MatchFold(pattern, name) }) {
 			f.Text(name, findSetting(name).get(config))
 		}

@@ -112,6 +112,16 @@ func upper(c byte) byte {
 // Lookup returns the command with this name, in any letter case, or nil. It does not allocate.
 func (t *Table) Lookup(name string) *Spec { return *t.slot(name) }
 
+// Named is [Table.Lookup] that also finds a subcommand, by a name such as "object|encoding".
+func (t *Table) Named(name string) *Spec {
+	name, sub, nested := strings.Cut(name, "|")
+	spec := t.Lookup(name)
+	if spec != nil && nested {
+		return spec.subcommand(sub)
+	}
+	return spec
+}
+
 // All yields the commands in order of name. They must not be changed.
 func (t *Table) All() iter.Seq[*Spec] {
 	return func(yield func(*Spec) bool) {
