@@ -46,7 +46,7 @@ func (m migrator) copiesEveryType(t *testing.T, from origin, target *realserver.
 
 		output := m.run(t, 0, source, url)
 		assert.Contains(t, output, fmt.Sprintf("Copied %d keys", keys), kind)
-		assert.Contains(t, output, fmt.Sprintf("%d keys equal, 1 of the function libraries equal", keys), kind)
+		assert.Contains(t, output, fmt.Sprintf("%d keys equal, 1 library equal", keys), kind)
 		require.NoError(t, to.Dump().Diff(from.want, 0), kind)
 		assert.Equal(t, "hi", to.Must("FCALL", "hello", "0").Text)
 		assert.Regexp(t, fmt.Sprintf("Copied 0 keys to .*, which had %d already", keys), m.run(t, 0, source, url), kind)

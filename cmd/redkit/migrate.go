@@ -208,11 +208,14 @@ func (m *migration) verify(ctx context.Context, s *source, plan *migrate.Plan) e
 	if err != nil {
 		return err
 	}
-	summary := []string{plural(equal.Keys, "key") + " equal"}
+	summary, libraries := []string{plural(equal.Keys, "key") + " equal"}, "libraries equal"
+	if equal.Libraries == 1 {
+		libraries = "library equal"
+	}
 	for _, part := range []struct {
 		count int64
 		what  string
-	}{{equal.Libraries, "of the function libraries equal"}, {equal.Dead, "expired"}, {missing, "missing"}, {different, "different"}} {
+	}{{equal.Libraries, libraries}, {equal.Dead, "expired"}, {missing, "missing"}, {different, "different"}} {
 		if part.count > 0 {
 			summary = append(summary, formatCount(part.count)+" "+part.what)
 		}
