@@ -37,9 +37,18 @@ func (d *Directory) fit(ctx context.Context) error {
 	if !errors.Is(err, keyspace.ErrOutOfMemory) {
 		return err
 	}
+	// Jobs do not count: a queue passes the caps in order to drain, and can drain only in a store that opens.
 	stats := store.Stats()
-	if (caps.MaxKeys == 0 || stats.Keys <= caps.MaxKeys) && stats.Memory-caps.MaxMemory <= max(minSlack, caps.MaxMemory/slackShare) {
+	keys, bytes := stats.Keys, stats.Memory
+	err = wide(d.h.Replaying(), "Open", func(op *keyspace.Op) error {
+		jobKeys, jobBytes := op.Reserved()
+		keys, bytes = keys-jobKeys, bytes-jobBytes
 		return nil
+	})
+	fewEnough := caps.MaxKeys == 0 || keys <= caps.MaxKeys
+	smallEnough := caps.MaxMemory == 0 || bytes-caps.MaxMemory <= max(minSlack, caps.MaxMemory/slackShare)
+	if err != nil || fewEnough && smallEnough {
+		return err
 	}
 	return fmt.Errorf("%s holds %d keys that take %d bytes: %w", d.dir, stats.Keys, stats.Memory, keyspace.ErrOutOfMemory)
 }

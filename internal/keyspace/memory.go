@@ -199,6 +199,9 @@ func (op *Op) admit(size int, deadline int64) error {
 	if op.txn == nil && !s.anyFixed(op.key) && int64(size)+newKeySlack <= maxBytes {
 		return nil // every other key can make way for this one
 	}
+	if op.txn != nil && op.txn.overdraws && isReserved(op.key) {
+		return nil
+	}
 	var st state
 	if op.entry != nil {
 		st = op.entry.state()

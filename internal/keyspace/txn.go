@@ -23,6 +23,9 @@ type txn struct {
 	noting bool // the listener wanted changes at the start
 	rng    *rand.Rand
 
+	script    bool
+	overdraws bool // see [Op.Overdraw]
+
 	delta            tally
 	claimed          tally // the part of delta that Store.fixed has been told of
 	expired, evicted int64
@@ -60,6 +63,7 @@ func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
 	}
 	t := &s.txn
 	t.store, t.writes, t.replay, t.noting = s, write, replay, s.noting.Load()
+	t.script, t.overdraws = false, false
 	// Whoever finds a key dead from here on first asks whether it is dead at the
 	// frozen time too. Those who did not ask saw no later time than the second reading.
 	earliest := s.clock.Now()
@@ -242,6 +246,7 @@ func (op *Op) join(tx *Tx) error {
 		return err
 	}
 	op.tx, op.txn, op.now = tx, tx.txn, tx.txn.now
+	op.txn.overdraws = op.txn.overdraws || op.txn.script && op.txn.writes
 	op.txn.writes = op.txn.writes || op.write
 	return nil
 }
@@ -320,6 +325,7 @@ func (h *Handle) Transact(ctx context.Context, name string, mode Mode, tx *Tx, w
 		s.owner.Store(goroutine.ID())
 	}
 	t.undoing, t.aborted, tx.txn = mode == Rollback || mode == Abortable, nil, t
+	t.script = mode == Abortable
 
 	if s.clusterRules {
 		t.anchor = watch.Anchor()

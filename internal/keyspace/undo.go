@@ -33,6 +33,14 @@ func (u *undo) subject() *entry {
 	return u.before
 }
 
+// ForgoRollback makes final what the op's transaction has done and will do. It
+// saves the undo records, for a caller that knows that nothing more can fail.
+func (op *Op) ForgoRollback() {
+	if op.undoing() {
+		op.txn.keep()
+	}
+}
+
 // keep makes the transaction's changes final, and does the upkeep that it put off.
 func (t *txn) keep() {
 	t.undoing, t.oldLibraries = false, nil
