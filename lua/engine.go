@@ -34,6 +34,7 @@ type engine struct {
 	machine      *vm.Machine // nil until it is needed
 	resetModules func()
 	loadGlobals  *lua.LTable // what a library sees while it loads
+	keys, argv   *globalList
 	libraries    libraries
 	loading      *library
 	run          run
@@ -71,6 +72,7 @@ func (e *engine) begin(r run) {
 		e.machine = vm.New(vm.Config{MaxString: e.MaxString, MaxGrowth: e.MaxHeapGrowth, Poll: e.poll})
 		e.resetModules = modules.Open(e.machine)
 		e.openRedis()
+		e.keys, e.argv = newGlobalList(e.machine, "KEYS"), newGlobalList(e.machine, "ARGV")
 	}
 	e.resetModules()
 	e.run = r
@@ -197,7 +199,6 @@ func undoesScript(err error) bool {
 
 // execute runs a script, or with nil the function that the request names.
 func (e *engine) execute(p *program) (err error) {
-	r, m := &e.run, e.machine
 	if p == nil {
 		if p, err = e.findFunction(); err != nil {
 			return err
@@ -206,18 +207,11 @@ func (e *engine) execute(p *program) (err error) {
 	if err = e.admit(p); err != nil {
 		return err
 	}
-	s, keys, args := r.session, e.list(r.request.Keys), e.list(r.request.Args)
+	s := e.run.session
 	defer s.SetHandle(s.Handle()) // a script's SELECT ends with it
-	var result lua.LValue
-	if p.fn != nil {
-		result, err = m.Run(p.fn, keys, args)
-	} else {
-		m.SetGlobal("KEYS", keys)
-		m.SetGlobal("ARGV", args)
-		result, err = m.Run(m.Load(p.code))
-		m.SetGlobal("KEYS", lua.LNil)
-		m.SetGlobal("ARGV", lua.LNil)
-	}
+	defer e.keys.release()        // after the reply, which may be that table
+	defer e.argv.release()
+	result, err := e.runProgram(p)
 	if thrown, ok := errors.AsType[*vm.Error](err); ok {
 		return e.describe(thrown)
 	}
@@ -260,22 +254,6 @@ func confine(op *keyspace.Op, r *run, p *program) error {
 		return dispatch.ReplyError("ERR Can not run script on cluster, 'no-cluster' flag is set.")
 	}
 	return op.Confine(r.request.Keys...)
-}
-
-// list copies strings into a table, all in one allocation.
-func (e *engine) list(texts []string) *lua.LTable {
-	var all strings.Builder
-	size := 0
-	for _, text := range texts {
-		size += len(text)
-	}
-	all.Grow(size)
-	t := e.machine.NewTable(len(texts))
-	for _, text := range texts {
-		all.WriteString(text)
-		t.Append(lua.LString(all.String()[all.Len()-len(text):]))
-	}
-	return t
 }
 
 // interruption is the error of a script that was cut short from outside, or by a limit.

@@ -235,6 +235,16 @@ func TestNothingLeaksIntoTheNextScript(t *testing.T) {
 	assert.NotEqual(t, first, eval(db, draw))
 }
 
+func TestKeysAndArgumentsAreNewForEachScript(t *testing.T) {
+	db := open(t)
+	do(db, "FUNCTION", "LOAD", "#!lua name=a\nredis.register_function('f', function() return KEYS end)")
+	for range 2 {
+		assert.Equal(t, `*["a" "b"]`, do(db, "EVAL", "KEYS.x, ARGV[3], ARGV[999] = 1, 1, 1 return setmetatable(KEYS, {})", "2", "a", "b", "c", "d"))
+		assert.Equal(t, ":1", eval(db, "return next(KEYS) == nil and next(ARGV) == nil and getmetatable(KEYS) == nil"))
+		assert.Contains(t, do(db, "FCALL", "f", "0"), "nonexistent global variable 'KEYS'")
+	}
+}
+
 func TestLogReachesTheLogger(t *testing.T) {
 	var log bytes.Buffer
 	db := openWith(t, redkit.Options{}, lua.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))})
