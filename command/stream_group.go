@@ -213,6 +213,9 @@ func streamAck(op *keyspace.Op, key string, s *stream.Stream, g *stream.Group, i
 	return acked
 }
 
+// seenPeriod is the milliseconds in which a consumer that finds nothing is logged once. So polling neither fills the log nor waits for the disk.
+const seenPeriod = 10_000
+
 // streamTurn is one command of a consumer.
 type streamTurn struct {
 	key      string
@@ -220,8 +223,8 @@ type streamTurn struct {
 	group    *stream.Group
 	consumer *stream.Consumer
 
-	start     stream.Position
-	unchanged bool // the log has the consumer's times already
+	start  stream.Position
+	logged bool // the log has the consumer's times already, or nearly
 }
 
 // streamBegin edits a stream that has the group, adds the consumer if it is new, and notes that it has been seen.
@@ -230,11 +233,11 @@ func streamBegin(op *keyspace.Op, key string, found *stream.Stream, group, consu
 	g := s.Group(group)
 	c, added := s.AddConsumer(g, consumer, stream.Times{Seen: op.Now(), Active: stream.Unknown})
 	times := c.Times()
-	t := streamTurn{key, s, g, c, g.Position(), !added && times.Seen == op.Now()}
+	t := streamTurn{key, s, g, c, g.Position(), !added && times.Seen/seenPeriod == op.Now()/seenPeriod}
 	if added {
 		op.Log("XGROUP", "CREATECONSUMER", key, group, consumer)
 		op.Changed(key, "xgroup-createconsumer")
-	} else if !t.unchanged {
+	} else if times.Seen != op.Now() {
 		s.SetTimes(c, stream.Times{Seen: op.Now(), Active: times.Active})
 	}
 	return t
@@ -245,7 +248,7 @@ func (t *streamTurn) end(op *keyspace.Op, delivered []stream.Entry) {
 	t.stream.Record(nil)
 	moved := t.group.Position() != t.start
 	if op.Logging() {
-		if len(delivered) > 0 || !t.unchanged {
+		if len(delivered) > 0 || !t.logged {
 			t.logClaims(op, delivered)
 		}
 		if moved {

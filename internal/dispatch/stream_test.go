@@ -3,6 +3,7 @@ package dispatch_test
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +30,35 @@ func streamGroups(r *rig.Rig) (groups []string, err error) {
 	return groups, nil
 }
 
+var seenDigits = regexp.MustCompile(`("seen-time" :\d+)\d{4}`)
+
+// roughlySeen cuts seen times to the ten seconds that the log keeps.
+func roughlySeen(groups []string) string {
+	return seenDigits.ReplaceAllString(fmt.Sprint(groups), "$1")
+}
+
+func TestAnIdleConsumerIsSeldomLogged(t *testing.T) {
+	require.NoError(t, withTrial(keyspace.Settings{Limits: keyspace.DefaultLimits()}, func(tr *trial) error {
+		send := func(line string) string {
+			reply, err := tr.Send(strings.Fields(line)...)
+			require.NoError(t, err)
+			return reply.String()
+		}
+		send("XGROUP CREATE s g $ MKSTREAM")
+		send("XGROUP CREATECONSUMER s g c")
+		require.NoError(t, tr.replica.Replay(tr.TakeLog()))
+		for range 150 {
+			tr.now += 100
+			send("XREADGROUP GROUP g c STREAMS s >")
+			tr.now += 100
+			send("XAUTOCLAIM s g c 0 0")
+			require.Contains(t, send("XINFO CONSUMERS s g"), `"idle" :0 `)
+		}
+		require.Len(t, tr.TakeLog(), 3)
+		return nil
+	}))
+}
+
 func TestStreamTimesSurviveRollbackAndReplay(t *testing.T) {
 	commands, err := history.New(history.Options{Seed: 1, Length: 3000, Families: []string{"stream"}, Now: epoch})
 	require.NoError(t, err)
@@ -41,11 +71,13 @@ func TestStreamTimesSurviveRollbackAndReplay(t *testing.T) {
 				}
 			}
 			tr.now++
+			before, beforeErr := streamGroups(tr.Rig)
 			rollErr := tr.rollBack(t, chunk)
-			got, err := streamGroups(tr.Rig)
-			want, wantErr := streamGroups(tr.replica)
-			require.NoError(t, errors.Join(rollErr, err, wantErr))
-			require.Equal(t, want, got)
+			after, afterErr := streamGroups(tr.Rig)
+			replayed, err := streamGroups(tr.replica)
+			require.NoError(t, errors.Join(beforeErr, rollErr, afterErr, err))
+			require.Equal(t, before, after)
+			require.Equal(t, roughlySeen(after), roughlySeen(replayed))
 		}
 		return nil
 	}))
