@@ -81,6 +81,12 @@ func (r *Reader) elements(yield func(Element, error) bool) {
 }
 
 func (r *Reader) skipElements() {
+	// Opening a node has checked all of it but scores and deadlines.
+	if c := &r.value; c.encoding != Plain && c.typ != SortedSet && !r.record.FieldTTLs {
+		for r.nextNode() {
+			c.node.entries = 0
+		}
+	}
 	r.eachElement(discard)
 }
 
