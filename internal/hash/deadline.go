@@ -233,6 +233,29 @@ func (h *Hash) DeadlineGrowth(fields []string, deadline int64) int {
 	return growth + t.deadlines.Growth(added, moved, deadlineLimits())
 }
 
+// allTimed reports whether every field has a deadline. The live ones are then
+// the last by deadline, and finding them takes no look at the dead.
+func (h *Hash) allTimed() bool { return h.End() != expire.None }
+
+// fromLast returns the field that has i later deadlines.
+func (h *Hash) fromLast(i int) (field, value string) {
+	t := h.timed()
+	pair, _ := t.deadlines.At(t.deadlines.Len() - 1 - i)
+	value, _ = t.fields.Get(pair.Member)
+	return pair.Member, value
+}
+
+// live is [Hash.All] for a view, in any order.
+func (h *Hash) live() iter.Seq2[string, string] {
+	if !h.allTimed() {
+		return h.All()
+	}
+	return func(yield func(field, value string) bool) {
+		for i, n := 0, h.Len(); i < n && yield(h.fromLast(i)); i++ {
+		}
+	}
+}
+
 // drawLive picks n fields of a view. It draws and throws the dead ones back, unless
 // that would take more draws than one pass over all the fields takes steps.
 func (h *Hash) drawLive(n int, repeats bool, rng *rand.Rand) iter.Seq2[string, string] {
@@ -240,7 +263,7 @@ func (h *Hash) drawLive(n int, repeats bool, rng *rand.Rand) iter.Seq2[string, s
 		live := h.Len()
 		if h.Encoding() == "ziplist" || !keyed.Few(n, live) {
 			var all store
-			for field, value := range h.All() {
+			for field, value := range h.live() {
 				all.Put(field, value, DefaultLimits(), nil)
 			}
 			if repeats {
@@ -252,7 +275,12 @@ func (h *Hash) drawLive(n int, repeats bool, rng *rand.Rand) iter.Seq2[string, s
 		}
 		seen := map[string]bool{}
 		for left := n; left > 0; {
-			field, value, _ := h.fields().Random(rng)
+			var field, value string
+			if h.allTimed() {
+				field, value = h.fromLast(rng.IntN(live))
+			} else {
+				field, value, _ = h.fields().Random(rng)
+			}
 			if h.isDead(field) || seen[field] {
 				continue
 			}

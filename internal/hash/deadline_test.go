@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"reflect"
-	"slices"
 	"strconv"
 	"testing"
 
@@ -159,18 +158,30 @@ func TestDeadlinesAreBroughtWithinRange(t *testing.T) {
 }
 
 func TestAViewPicksLiveFieldsEvenly(t *testing.T) {
-	const n, live, draws = 1000, 40, 20_000
-	h := filled(n)
-	for i := live / 2; i < n; i++ {
-		h.SetDeadline(field(i), int64(n-i))
+	const n, draws = 1000, 20_000
+	for _, c := range []struct{ live, untimed int }{{40, 20}, {40, 0}, {3, 0}} {
+		h := filled(n)
+		for i := c.untimed; i < n; i++ {
+			h.SetDeadline(field(i), int64(n-i))
+		}
+		view, rng, counts := h.At(int64(n-c.live+1)), rand.New(rand.NewPCG(1, 2)), map[string]int{}
+		for range draws {
+			name, value, _ := view.Random(rng)
+			counts[name+value]++
+		}
+		require.Len(t, counts, c.live)
+		for i := range c.live {
+			assert.Greater(t, counts[field(i)+field(i)+field(i)], draws/c.live*7/10, c)
+		}
 	}
-	view, rng, counts := h.At(n-live+1), rand.New(rand.NewPCG(1, 2)), map[string]int{}
-	for range draws {
-		name, _, _ := view.Random(rng)
-		counts[name]++
+}
+
+func BenchmarkRandomAmongTheDead(b *testing.B) {
+	h, rng := timedHashOf(100_003), rand.New(rand.NewPCG(1, 2))
+	view := h.At(h.End() - 1000)
+	for b.Loop() {
+		view.Random(rng)
 	}
-	require.Len(t, counts, live)
-	assert.Greater(t, slices.Min(slices.Collect(maps.Values(counts))), draws/live*7/10)
 }
 
 func timedHashOf(n int) *Hash {
