@@ -13,13 +13,14 @@ import (
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/internal/str"
 	"github.com/redkit/redkit/quicklist"
+	"github.com/redkit/redkit/stream"
 	"github.com/redkit/redkit/zset"
 )
 
 func TestBoxesOfEveryFormAndKeyLength(t *testing.T) {
 	const longest, copies = 300, 10
 	keys := strings.Repeat("key", longest)
-	values := []Value{str.NewFixed(""), new(str.Buffer), new(quicklist.List), new(hash.Hash), new(set.Set), new(zset.Set)}
+	values := []Value{str.NewFixed(""), new(str.Buffer), new(quicklist.List), new(hash.Hash), new(set.Set), new(zset.Set), new(stream.Stream)}
 	require.Len(t, values, len(forms))
 	for _, v := range values {
 		entries, counted := make([]*entry, longest*copies), 0
