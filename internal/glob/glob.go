@@ -55,6 +55,10 @@ func match(pattern, s string, fold bool) bool {
 			}
 			pattern, resume = afterStar, i
 		}
+		if pattern != "" && pattern[0] == s[i] && isPlain(s[i]) { // the usual case, with no call
+			pattern, i = pattern[1:], i+1
+			continue
+		}
 		if rest, ok := matchByte(pattern, s[i], fold); ok {
 			pattern, i = rest, i+1
 			continue
@@ -63,10 +67,16 @@ func match(pattern, s string, fold bool) bool {
 			return false
 		}
 		resume++ // the star takes one more byte
+		for next := afterStar[0]; !fold && isPlain(next) && resume < len(s) && s[resume] != next; {
+			resume++ // and each that what follows it cannot start with
+		}
 		pattern, i = afterStar, resume
 	}
 	return strings.TrimLeft(pattern, "*") == ""
 }
+
+// isPlain reports whether a byte of a pattern that is not a star stands for itself.
+func isPlain(c byte) bool { return c != '?' && c != '[' && c != '\\' }
 
 // matchByte matches c with the first element of pattern, which is not a star.
 func matchByte(pattern string, c byte, fold bool) (rest string, ok bool) {
