@@ -23,8 +23,8 @@
 //   - It hides the keys and fields that are dead by its own clock, and leaves deleting them
 //     to the primary. It evicts nothing and ignores its caps.
 //   - It reconnects by itself. Data that it cannot apply stops it, with [ErrCannotApply].
-//   - With a Dir, its files hold what it has applied, and it acknowledges a write only once its
-//     Fsync policy is met. After a restart it serves that, until a full resync replaces it.
+//   - With a log, it acknowledges a write only once its Fsync policy is met. After
+//     a restart it serves what its files hold, until a full resync replaces that.
 //
 // Replication is asynchronous: a read may be older than the primary's last write. [Follower.CatchUp]
 // waits for that, and the Lag of [redkit.DB.Stats] says how old the data may be.
