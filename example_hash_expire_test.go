@@ -20,10 +20,14 @@ func Example_fieldTTL() {
 	ttl, _, _ := db.HTTL("session", "code")
 	fmt.Println(ttl.Round(time.Minute))
 
+	outcomes, _ := db.HExpire("session", time.Hour, "name", "theme")
+	fmt.Println(outcomes)
+
 	code, _ := db.HGetDel("session", "code") // it works once
 	fields, _ := db.HKeys("session")
 	fmt.Println(code[0].Value, fields)
 	// Output:
 	// 1m0s
+	// [updated missing]
 	// 1234 [name]
 }

@@ -22,6 +22,14 @@ const (
 	FieldDeleted                     // the deadline had come, so the field is gone
 )
 
+// String returns "missing", "skipped", "updated" or "deleted". The numbers are not those of Redis's replies.
+func (o FieldOutcome) String() string {
+	if o > FieldDeleted {
+		return "unknown"
+	}
+	return [...]string{"missing", "skipped", "updated", "deleted"}[o]
+}
+
 // forField is deadline for a field. It returns 1, which has passed, for any time before that.
 func (e Expiry) forField(now int64) (int64, error) {
 	deadline, err := e.deadline(now)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/bridge"
@@ -72,7 +73,7 @@ type Writable interface{ *redkit.DB | *redkit.Tx }
 //
 // When ctx ends, the script is stopped and undone. If it has written in a Tx, that whole transaction fails.
 func Eval[T Target](ctx context.Context, target T, source string, keys []string, args ...string) (resp.Value, error) {
-	return runOn(ctx, target, "EVAL", dispatch.Script{Kind: dispatch.BySource, Name: source, Keys: keys, Args: args})
+	return runOn(ctx, target, "EVAL", dispatch.Script{Kind: dispatch.BySource, Name: withoutMark(source), Keys: keys, Args: args})
 }
 
 // Call is [Eval] for a function that a library has registered.
@@ -84,7 +85,7 @@ func Call[T Target](ctx context.Context, target T, function string, keys []strin
 // replaces one of that name. Libraries are part of the data: they are in the log and in snapshots.
 func Load[T Writable](ctx context.Context, target T, code string) (library string, err error) {
 	reply, err := inSession(target, "FUNCTION LOAD", func(_ *engine, s *dispatch.Session) error {
-		return s.Do(ctx, "FUNCTION", "LOAD", "REPLACE", code)
+		return s.Do(ctx, "FUNCTION", "LOAD", "REPLACE", withoutMark(code))
 	})
 	return reply.Text, err
 }
@@ -96,6 +97,9 @@ func Delete[T Writable](ctx context.Context, target T, library string) error {
 	})
 	return err
 }
+
+// withoutMark drops the byte order mark that some editors put in a file. Redis would refuse a library that kept it.
+func withoutMark(source string) string { return strings.TrimPrefix(source, "\ufeff") }
 
 func runOn[T Target](ctx context.Context, target T, name string, script dispatch.Script) (resp.Value, error) {
 	_, script.ReadOnly = any(target).(*redkit.ReadTx)

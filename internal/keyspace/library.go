@@ -21,8 +21,13 @@ const maxHeader = 4096
 //nolint:staticcheck // Those words start with a capital.
 func ParseLibrary(code string) (Library, error) {
 	header, _, whole := strings.Cut(code[:min(len(code), maxHeader)], "\n")
-	if !strings.HasPrefix(header, "#!") {
+	switch {
+	case strings.HasPrefix(header, "\ufeff"), strings.HasPrefix(header, "\xff\xfe"), strings.HasPrefix(header, "\xfe\xff"):
+		return Library{}, errors.New("Missing library metadata: the code starts with a byte order mark, so save it as UTF-8 without one")
+	case !strings.HasPrefix(header, "#!"):
 		return Library{}, errors.New("Missing library metadata")
+	case !whole && strings.Contains(header, "\r"):
+		return Library{}, errors.New("Invalid library metadata: the first line must end in LF or CRLF")
 	}
 	words, err := resp.Split([]byte(header))
 	if !whole || err != nil {
