@@ -87,7 +87,7 @@ func (a *arena) race(cases []benchCase, sizes []size, turn time.Duration) (resul
 	for _, c := range cases {
 		for i, s := range sizes {
 			if i == 0 || c.sized() {
-				results = append(results, a.prepare(c, s).measure(turn))
+				results = append(results, a.prepare(c, s, a.ours, a.theirs).measure(turn))
 			}
 		}
 	}
@@ -112,43 +112,4 @@ func reportGaps(w io.Writer, results []result) {
 		}
 	}
 	fmt.Fprintf(w, "%d of %d take at most %.2f times Redis's execution time.\n", within, len(results), tolerance)
-}
-
-// growth is a case on a large value, and on one of ten times the size.
-type growth struct{ from, to result }
-
-func (a *arena) grow(cases []benchCase, turn time.Duration) (all []growth) {
-	for _, c := range cases {
-		if c.sized() {
-			all = append(all, growth{a.prepare(c, large).measure(turn), a.prepare(c, huge).measure(turn)})
-		}
-	}
-	return all
-}
-
-func (g growth) time() float64 { return g.to.execution / g.from.execution }
-
-// memory counts a kibibyte more on both sides, so that a stray allocation is no growth.
-func (g growth) memory() float64 { return (g.to.allocated + 1024) / (g.from.allocated + 1024) }
-
-// excess is the growth over what the documented cost gives.
-func (g growth) excess() float64 { return max(g.time(), g.memory()) / g.from.tenfold() }
-
-// cacheAllowance is the excess that a logarithm, a doubled table and the misses of a larger value explain.
-const cacheAllowance = 3
-
-func reportGrowth(w io.Writer, all []growth) {
-	slices.SortFunc(all, func(a, b growth) int { return cmp.Compare(b.excess(), a.excess()) })
-	fmt.Fprintf(w, "%6s %6s %7s %7s %7s %6s  %s\n", "excess", "cost x", "time x", "alloc x", "Redis x", "gap", "case")
-	within := 0
-	for _, g := range all {
-		fmt.Fprintf(w, "%6.2f %6.0f %7.1f %7.1f %7.1f %6.2f  %s\n", g.excess(), g.from.tenfold(), g.time(), g.memory(),
-			g.to.redisExecution/g.from.redisExecution, g.to.gap(), g.from.title())
-		if g.excess() <= cacheAllowance {
-			within++
-		} else {
-			fmt.Fprintln(w, "       ^ grows faster than its documented cost")
-		}
-	}
-	fmt.Fprintf(w, "%d of %d grow as documented.\n", within, len(all))
 }

@@ -36,7 +36,7 @@ func TestEveryCaseIsSound(t *testing.T) {
 	for _, c := range allCases() {
 		t.Run(c.title(), func(t *testing.T) {
 			a.tb, a.ours.tb, a.theirs.tb = t, t, t
-			r := a.prepare(c, size{"tiny", small.elements, small.bytes, 2}).measure(0)
+			r := a.prepare(c, size{"tiny", small.elements, small.bytes, 2}, a.ours, a.theirs).measure(0)
 			assert.Positive(t, r.wire)
 		})
 	}

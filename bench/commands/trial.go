@@ -92,7 +92,7 @@ func (a *arena) fill(name string, s size) pipeline {
 	return a.fills[id]
 }
 
-// trial is a case at one size, with its data in place on both servers.
+// trial is a case at one size, with its data in place on the servers.
 type trial struct {
 	*arena
 	benchCase
@@ -103,22 +103,24 @@ type trial struct {
 	resets   []pipeline // what brings the data back after a batch
 }
 
-func (a *arena) prepare(c benchCase, s size) *trial {
+func (a *arena) prepare(c benchCase, s size, peers ...*peer) *trial {
 	t := &trial{arena: a, benchCase: c, size: s}
-	for _, p := range []*peer{a.ours, a.theirs} {
+	for _, p := range peers {
 		p.ask(encode([]string{"FLUSHALL"}, []string{"FUNCTION", "FLUSH"}))
 		for _, name := range t.fixtures() {
 			p.send(a.fill(name, s))
 		}
 		p.ask(encode(t.expand(c.setup, 1)...))
 	}
-	// A batch takes about a millisecond, unless one command takes longer.
+	// A batch takes at most about a millisecond and a mebibyte, unless one command does.
 	t.setBatch(1)
-	t.wire(a.theirs)
-	_, once := t.wire(a.theirs)
-	t.wire(a.ours) // which keeps the two servers' data the same
-	t.wire(a.ours)
-	batch := min(s.batch(), 1+int(time.Millisecond/(once+1)))
+	batch := s.batch()
+	for _, p := range peers {
+		bytes := len(t.timed) + len(p.send(t.timed))
+		t.reset(p)
+		_, once := t.wire(p)
+		batch = min(batch, 1+int(time.Millisecond/(once+1)), 1+1<<20/bytes)
+	}
 	if c.most != nil {
 		batch = min(batch, c.most(s))
 	}
