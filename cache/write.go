@@ -14,15 +14,16 @@ import (
 //
 // If the value cannot be stored, Set still tries to remove the old one.
 func (c *Cache[V]) Set(ctx context.Context, key string, value V) error {
-	encoded, err := c.codec.Encode(value)
-	if err != nil {
-		return c.fail("set", key, fmt.Errorf("encode: %w", err))
-	}
 	return c.change(ctx, "set", key, func(name string) error {
-		err := c.store.Update(ctx, backend.Scope{Key: name}, func(tx backend.Tx) error {
-			c.putAnswer(tx, name, answer{known: true, found: true, payload: encoded}, c.store.Now())
-			return nil
-		})
+		encoded, err := c.codec.Encode(value)
+		if err != nil {
+			err = fmt.Errorf("encode: %w", err)
+		} else {
+			err = c.store.Update(ctx, backend.Scope{Key: name}, func(tx backend.Tx) error {
+				c.putAnswer(tx, name, answer{known: true, found: true, payload: encoded}, c.store.Now())
+				return nil
+			})
+		}
 		if err != nil {
 			c.tolerate("delete", key, c.remove(ctx, name))
 		}

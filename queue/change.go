@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -34,6 +35,21 @@ type change struct {
 	duplicate bool  // the add or the finish had been made before
 }
 
+func extension(lease Lease, length time.Duration) change {
+	return change{action: doExtend, id: lease.ID, token: lease.Token, delay: length}
+}
+
+func failure(lease Lease, cause error) change {
+	ch := change{action: doFail, id: lease.ID, token: lease.Token}
+	if cause != nil {
+		ch.text = clip(cause.Error())
+		ch.verdict, _ = errors.AsType[*verdict](cause)
+	}
+	return ch
+}
+
+func clip(cause string) string { return cause[:min(len(cause), maxFailure)] }
+
 // applyAll makes the changes in order, as the body of a transaction.
 func (c *core) applyAll(tx backend.Tx, changes []*change) error {
 	l := newLedger(tx, &c.keys, len(changes))
@@ -60,12 +76,15 @@ func (s *settings) apply(ch *change, e *entry, now int64) error {
 		e.listed, e.damage = 1<<states-1, nil
 		e.move(absent, 0)
 		return nil
+	case ch.action == doAdd && e.damage != nil:
+		ch.duplicate = true // a refusal would hold up a spool for good
+		return nil
 	case e.damage != nil:
 		return e.damage
 	case ch.action == doAdd:
 		if ch.duplicate = e.known(now); !ch.duplicate {
 			e.record = record{added: now, token: rand.Uint64()}
-			e.payload, e.fresh = ch.text, true
+			e.payload, e.fresh = backend.Optional{Value: ch.text, OK: true}, true
 			e.schedule(max(ch.at, now+millis(ch.delay)), now)
 		}
 		return nil
@@ -133,6 +152,10 @@ func (s *settings) fail(e *entry, cause string, v *verdict, now int64) {
 	case v != nil:
 		e.schedule(now+millis(v.delay), now)
 	default:
-		e.schedule(now+millis(s.backoff(e.attempts)), now)
+		delay, err := s.retryDelay(e.attempts)
+		if err != nil {
+			e.failure = clip(cause + "\nBackoff: " + err.Error())
+		}
+		e.schedule(now+millis(delay), now)
 	}
 }

@@ -27,10 +27,10 @@ type core struct {
 	examined   atomic.Pointer[time.Time]
 	complained atomic.Int64 // the Unix second of the latest complaint
 
-	// Adds have a lane of their own because only they can be refused for want of memory.
-	adds, others lane
-	claims       claims
-	spool        *spool
+	// Only adds can be refused for want of memory. Extensions must not wait for replicas, or behind calls that do.
+	adds, extensions, others lane
+	claims                   claims
+	spool                    *spool
 
 	// These are the queue's own, as a channel must not pass from one synctest bubble to another.
 	idleCalls, idleClaimants sync.Pool
@@ -152,7 +152,11 @@ func (c *core) commit(ctx context.Context, changes []*change) error {
 			return err
 		}
 	}
-	return c.update(ctx, c.replicas, func(tx backend.Tx) error { return c.applyAll(tx, changes) })
+	replicas := c.replicas
+	if changes[0].action == doExtend {
+		replicas = 0
+	}
+	return c.update(ctx, replicas, func(tx backend.Tx) error { return c.applyAll(tx, changes) })
 }
 
 // sleep reports whether the time has passed with the context still alive.

@@ -2,6 +2,8 @@ package queue
 
 import (
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -22,6 +24,11 @@ var (
 
 	ErrNotReplicated = backend.ErrNotReplicated // it is safe to repeat the call, with the same id or lease
 )
+
+var errNoValue = errors.New("the job's value is not in the store")
+
+// panicError describes what a deferred call has just recovered.
+func panicError(recovered any) error { return fmt.Errorf("panic: %v\n%s", recovered, debug.Stack()) }
 
 // verdict is a handler's error, with what to do about the job.
 type verdict struct {

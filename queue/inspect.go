@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"math"
 	"time"
@@ -71,9 +70,7 @@ func (q *Queue[V]) Lookup(ctx context.Context, id string) (info Info[V], ok bool
 func (q *Queue[V]) describe(e *entry) Info[V] {
 	info := Info[V]{ID: e.id, State: e.state, Attempts: e.attempts, LastError: e.failure, Added: time.UnixMilli(e.added), At: time.UnixMilli(e.at)}
 	if e.state != Finished {
-		if info.Value, info.ValueErr = q.codec.Decode(e.payload); info.ValueErr != nil {
-			info.ValueErr = fmt.Errorf("decoding the value: %w", info.ValueErr)
-		}
+		info.Value, info.ValueErr = q.decode(e.payload)
 	}
 	return info
 }

@@ -38,6 +38,8 @@ func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error
 	l := &c.others
 	if ch.action == doAdd {
 		l = &c.adds
+	} else if ch.action == doExtend {
+		l = &c.extensions
 	}
 	call, _ := c.idleCalls.Get().(*call)
 	call.change, call.ctx = ch, ctx

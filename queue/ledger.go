@@ -29,7 +29,7 @@ func keysOf(name string) keys {
 type entry struct {
 	record
 	id      string
-	payload string
+	payload backend.Optional
 	before  record
 	damage  error // why the stored record cannot be read
 
@@ -109,7 +109,7 @@ func (l *ledger) load(withPayload int) error {
 		}
 	}
 	for i, stored := range payloads.Values {
-		l.entries[i].payload = stored.Value
+		l.entries[i].payload = stored
 	}
 	return nil
 }
@@ -158,7 +158,7 @@ func (l *ledger) gather() (w writes) {
 		if done := e.state == absent || e.state == Finished; done && (e.before.state != Finished || e.fresh) {
 			add(&w.spent, n, e.id)
 		} else if e.fresh {
-			add(&w.payloads, n, backend.Field{Name: e.id, Value: e.payload})
+			add(&w.payloads, n, backend.Field{Name: e.id, Value: e.payload.Value})
 		}
 	}
 	return w

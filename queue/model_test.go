@@ -95,7 +95,7 @@ func (m *model) claim(t *testing.T, n int, h haul) {
 	for _, got := range h.jobs {
 		j := m.jobs[got.id]
 		require.Equal(t, Ready, j.state)
-		require.Equal(t, j.value, got.payload)
+		require.Equal(t, j.value, got.payload.Value)
 		*j = modelJob{Active, j.attempts + 1, m.now + modelLease, got.token, j.value}
 	}
 	require.LessOrEqual(t, len(h.jobs), n)

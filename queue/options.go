@@ -34,7 +34,7 @@ type Options[V any] struct {
 	// AllowNonDurable accepts a backend that keeps no log, and so loses jobs when it stops.
 	AllowNonDurable bool
 	// Replicas is how many replicas must have a change before it is acknowledged. After
-	// ReplicaTimeout (5 s by default) the call gives ErrNotReplicated. A claim does not wait.
+	// ReplicaTimeout (5 s by default) the call gives ErrNotReplicated. A claim or an extension does not wait.
 	Replicas       int
 	ReplicaTimeout time.Duration
 
@@ -77,6 +77,16 @@ func (o *Options[V]) resolve() (settings, error) {
 		s.backoff = defaultBackoff
 	}
 	return s, nil
+}
+
+// retryDelay runs on a goroutine that serves many callers, so it lets no panic through.
+func (s *settings) retryDelay(attempt int) (delay time.Duration, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			delay, err = defaultBackoff(attempt), panicError(r)
+		}
+	}()
+	return s.backoff(attempt), nil
 }
 
 func defaultBackoff(attempt int) time.Duration {

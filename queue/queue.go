@@ -197,13 +197,29 @@ func (q *Queue[V]) claim(ctx context.Context, wait bool) (Job[V], bool, error) {
 			return Job[V]{}, false, q.core.wrap("Claim", "", a.err)
 		}
 		lease := Lease{a.job.id, a.job.token}
-		value, err := q.codec.Decode(a.job.payload)
+		value, err := q.decode(a.job.payload)
 		if err == nil {
 			return Job[V]{lease, value, a.job.attempts, a.job.failure, time.UnixMilli(a.job.added)}, true, nil
 		}
 		q.core.logger.Warn("queue: a job cannot be decoded", "queue", q.core.name, "job", lease.ID, "err", err)
-		_ = q.Fail(ctx, lease, Permanent(fmt.Errorf("decoding the value: %w", err))) // otherwise its lease ends
+		_ = q.Fail(ctx, lease, Permanent(err)) // otherwise its lease ends
 	}
+}
+
+// decode makes an error of a codec's panic, or one bad job would end every process that claims it.
+func (q *Queue[V]) decode(stored backend.Optional) (value V, err error) {
+	if !stored.OK {
+		return value, errNoValue
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = panicError(r)
+		}
+		if err != nil {
+			err = fmt.Errorf("decoding the value: %w", err)
+		}
+	}()
+	return q.codec.Decode(stored.Value)
 }
 
 func (q *Queue[V]) do(ctx context.Context, call string, ch change) error {
@@ -216,7 +232,7 @@ func (q *Queue[V]) Extend(ctx context.Context, lease Lease, length time.Duration
 	if length <= 0 {
 		return q.core.wrap("Extend", lease.ID, fmt.Errorf("the length is %v, and must be positive", length))
 	}
-	return q.do(ctx, "Extend", change{action: doExtend, id: lease.ID, token: lease.Token, delay: length})
+	return q.do(ctx, "Extend", extension(lease, length))
 }
 
 // Finish ends a job for good. Repeating it succeeds for as long as the job is remembered.
@@ -238,13 +254,7 @@ func (q *Queue[V]) FinishIn(tx *redkit.Tx, lease Lease) error {
 // Fail ends an attempt, and keeps the first 4 KiB of the cause's text. The job is retried after [Options.Backoff],
 // or becomes a dead letter if that was its last attempt. See also [Permanent] and [RetryAfter].
 func (q *Queue[V]) Fail(ctx context.Context, lease Lease, cause error) error {
-	ch := change{action: doFail, id: lease.ID, token: lease.Token}
-	if cause != nil {
-		ch.text = cause.Error()
-		ch.text = ch.text[:min(len(ch.text), maxFailure)]
-		ch.verdict, _ = errors.AsType[*verdict](cause)
-	}
-	return q.do(ctx, "Fail", ch)
+	return q.do(ctx, "Fail", failure(lease, cause))
 }
 
 // Release gives a job back, behind those that are ready. The attempt does not count.

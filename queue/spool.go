@@ -134,16 +134,16 @@ func (s *spool) forwardSome(n int) error {
 	if err = s.core.commit(s.core.ctx, changes); err != nil {
 		return err
 	}
-	return errors.Join(s.drop(head, changes), changes[0].refusal)
+	return s.drop(head[:len(changes)])
 }
 
 // drop removes the jobs that the backend has taken, if they are still at the head: another handle may forward too.
-func (s *spool) drop(head []string, changes []*change) error {
+func (s *spool) drop(head []string) error {
 	return s.store.Update(s.core.ctx, backend.Scope{}, func(tx backend.Tx) error {
-		now := backend.Read{Kind: backend.Head, Key: s.key, Count: len(changes)}
+		now := backend.Read{Kind: backend.Head, Key: s.key, Count: len(head)}
 		err := tx.Read(&now)
 		n := 0
-		for n < len(now.Values) && now.Values[n].Value == head[n] && changes[n].refusal == nil {
+		for n < len(now.Values) && now.Values[n].Value == head[n] {
 			n++
 		}
 		tx.LPop(s.key, n)

@@ -19,7 +19,8 @@ var timed = [...]State{Active, Delayed, Finished}
 
 // claimed is a job as a claim finds it.
 type claimed struct {
-	id, payload string
+	id      string
+	payload backend.Optional
 	record
 }
 

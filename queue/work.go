@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 )
 
-// errShutdown is the cause with which a handler's context ends when the grace has run out.
-var errShutdown = errors.New("the workers are shutting down")
+var (
+	// errShutdown is the cause with which a handler's context ends when the grace has run out.
+	errShutdown = errors.New("the workers are shutting down")
+	errGoexit   = errors.New("the handler ended its goroutine")
+)
 
 // WorkOptions configures [Queue.Work].
 type WorkOptions struct {
@@ -24,8 +25,8 @@ type WorkOptions struct {
 // Work runs jobs until ctx ends, then lets the running ones complete, and returns nil.
 //
 // If the handler returns nil the job is finished. An error or a panic fails it, as [Queue.Fail] does. The
-// lease is extended meanwhile. The handler's context has ctx's values, and ends only if the lease is lost
-// (its cause is then ErrLeaseLost) or the grace runs out. A job that fails after the grace is released, and
+// lease is extended until it returns. Its context has ctx's values, and ends earlier only if the lease is lost
+// (the cause is then ErrLeaseLost) or the grace runs out. A job that fails after the grace is released, and
 // loses no attempt. Work waits for every handler to return.
 //
 // It outlasts a backend that is away or is being replaced. If the queue or the backend is closed,
@@ -49,113 +50,104 @@ func (q *Queue[V]) Work(ctx context.Context, options WorkOptions, handle func(ct
 	var workers sync.WaitGroup
 	var once sync.Once
 	var fatal error
-	for range max(options.Workers, 1) {
+	var start func()
+	start = func() {
 		workers.Go(func() {
-			w := worker[V]{q, claiming, running, handle}
-			if err := w.work(); err != nil {
+			exited := true
+			defer func() {
+				if exited { // by a handler's runtime.Goexit, which nothing can stop
+					start()
+				}
+			}()
+			err := (&worker[V]{queue: q, handle: handle}).work(claiming, running)
+			if exited = false; err != nil {
 				once.Do(func() { fatal = err })
 				stop()
 			}
 		})
+	}
+	for range max(options.Workers, 1) {
+		start()
 	}
 	workers.Wait()
 	stop()
 	return fatal
 }
 
-//nolint:containedctx // the two stages of a shutdown
 type worker[V any] struct {
-	queue    *Queue[V]
-	claiming context.Context
-	running  context.Context
-	handle   func(context.Context, Job[V]) error
+	queue  *Queue[V]
+	handle func(context.Context, Job[V]) error
+	keeper *keeper // nil before the first job, and after one that it had to keep
 }
 
-func (w *worker[V]) work() error {
+func (w *worker[V]) work(claiming, running context.Context) error {
+	// With contexts of their own, workers do not contend for the locks of those that they share.
+	claiming, stopClaiming := context.WithCancel(claiming)
+	defer stopClaiming()
+	running, stopRunning := context.WithCancel(running)
+	defer stopRunning()
 	for {
-		job, err := w.queue.Claim(w.claiming)
+		job, err := w.queue.Claim(claiming)
 		switch {
 		case err == nil:
-			w.settle(job.Lease, w.run(job))
-		case w.claiming.Err() != nil:
+			w.run(running, job)
+		case claiming.Err() != nil:
 			return nil
 		case lasts(err):
 			return err
 		default:
 			w.queue.core.complain("queue: workers cannot claim", err)
-			sleep(w.claiming, retryPause)
+			sleep(claiming, retryPause)
 		}
 	}
 }
 
-// run calls the handler while the lease is kept alive. A quick job costs a timer and no goroutine.
-func (w *worker[V]) run(job Job[V]) (err error) {
-	ctx, cancel := context.WithCancelCause(w.running)
-	stopped := make(chan struct{})
-	keeper := time.AfterFunc(w.queue.core.lease/3, func() {
-		defer close(stopped)
-		if w.keep(ctx, job.Lease) {
-			cancel(ErrLeaseLost)
-		}
-	})
+// run calls the handler while the lease is kept alive, and reports the outcome however it ends.
+func (w *worker[V]) run(running context.Context, job Job[V]) {
+	c := w.queue.core
+	ctx, cancel := context.WithCancelCause(running)
+	if w.keeper == nil {
+		w.keeper = newKeeper(c)
+	}
+	w.keeper.start(job.Lease, cancel)
+	outcome := change{action: doFail, id: job.ID, token: job.Token, text: errGoexit.Error()}
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
-			w.queue.core.logger.Error("queue: a handler has panicked", "queue", w.queue.core.name, "job", job.ID, "err", err)
+			err := panicError(r)
+			outcome = failure(job.Lease, err)
+			c.logger.Error("queue: a handler has panicked", "queue", c.name, "job", job.ID, "err", err)
 		}
-		if cancel(nil); !keeper.Stop() {
-			<-stopped
+		if cancel(nil); !w.keeper.stop() {
+			w.keeper = nil
 		}
+		c.settle(running, outcome)
 	}()
-	return w.handle(ctx, job)
-}
-
-// keep extends a lease, of which a third has gone, until ctx ends. It reports whether the lease is
-// lost instead: the backend says so, or has not been heard from for as long as the lease lasts.
-func (w *worker[V]) keep(ctx context.Context, lease Lease) (lost bool) {
-	length := w.queue.core.lease
-	ends := time.Now().Add(length - length/3)
-	for {
-		asked := time.Now()
-		bounded, cancel := context.WithDeadline(ctx, ends)
-		err := w.queue.Extend(bounded, lease, length)
-		cancel()
-		rest := min(length/10, retryPause)
-		switch {
-		case err == nil || errors.Is(err, ErrNotReplicated):
-			ends, rest = asked.Add(length), length/3
-		case errors.Is(err, ErrLeaseLost) || !time.Now().Before(ends):
-			return true
-		}
-		if !sleep(ctx, rest) {
-			return false
-		}
+	if err := w.handle(ctx, job); err != nil {
+		outcome = failure(job.Lease, err) // which can panic too, on a nil pointer in the error
+	} else {
+		outcome.action, outcome.text = doFinish, ""
 	}
 }
 
 // settle reports a job's outcome. It tries until the grace ends, as a finish that is lost runs the job again.
-func (w *worker[V]) settle(lease Lease, outcome error) {
-	q := w.queue
-	report := q.Finish
-	if outcome != nil && w.running.Err() != nil {
-		report = q.Release
-	} else if outcome != nil {
-		report = func(ctx context.Context, lease Lease) error { return q.Fail(ctx, lease, outcome) }
+func (c *core) settle(running context.Context, outcome change) {
+	if outcome.action == doFail && running.Err() != nil {
+		outcome.action = doRelease
 	}
-	err := report(w.running, lease)
-	for err != nil && !errors.Is(err, ErrLeaseLost) && !lasts(err) && w.running.Err() == nil {
-		q.core.complain("queue: workers cannot report on jobs", err)
-		sleep(w.running, retryPause)
-		err = report(w.running, lease)
+	_, err := c.submit(running, outcome)
+	for err != nil && !errors.Is(err, ErrLeaseLost) && !lasts(err) && running.Err() == nil {
+		c.complain("queue: workers cannot report on jobs", err)
+		sleep(running, retryPause)
+		_, err = c.submit(running, outcome)
 	}
-	if err != nil && w.running.Err() != nil {
-		last, cancel := context.WithTimeout(context.WithoutCancel(w.running), closeGrace)
+	if err != nil && running.Err() != nil {
+		last, cancel := context.WithTimeout(context.WithoutCancel(running), closeGrace)
 		defer cancel()
-		err = report(last, lease)
+		_, err = c.submit(last, outcome)
 	}
 	// With nothing remembered, a job that the handler has finished itself looks like one that is lost.
-	if err != nil && (q.core.remember >= 0 || !errors.Is(err, ErrLeaseLost)) {
-		q.core.logger.Warn("queue: a job's outcome is not recorded, so it may run again", "queue", q.core.name, "job", lease.ID, "err", err)
+	if err != nil && (c.remember >= 0 || !errors.Is(err, ErrLeaseLost)) {
+		c.logger.Warn("queue: a job's outcome is not recorded, so it may run again", "queue", c.name, "job", outcome.id, "err", err)
 	}
 }
 

@@ -119,7 +119,6 @@ func Open(options Options) (*Client, error) {
 		waits:  newRouter(waiting, patience),
 		absent: rand.Text()[:16],
 	}
-	s.setClock(time.Now().UnixMicro())
 	return &Client{backend.Provide(s), s}, nil
 }
 
@@ -131,9 +130,7 @@ func (c *Client) Ping(ctx context.Context) error {
 
 // Close closes every connection, and fails the calls that are under way. Close the caches and queues first.
 func (c *Client) Close() error {
-	err := errors.Join(c.store.calls.close(), c.store.waits.close())
-	c.store.background.Wait()
-	return err
+	return errors.Join(c.store.calls.close(), c.store.waits.close())
 }
 
 // translate gives an error the cause that the embedded store would.

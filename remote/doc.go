@@ -4,7 +4,7 @@
 //	client, err := remote.Open(remote.Options{Addrs: []string{"localhost:6379"}})
 //	jobs, err := queue.New(ctx, client, "mail", queue.Options[Mail]{})
 //
-// The server must be Redis 7.0 or later, or compatible, and must allow EVAL and INFO.
+// The server must be Redis 7.0 or later, or compatible, and must allow EVAL, INFO and TIME.
 //
 // # Transactions
 //

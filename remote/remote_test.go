@@ -30,7 +30,11 @@ func TestMain(m *testing.M) {
 
 // serve starts a redkit server under a policy that a Redis would be refused for.
 func serve(t *testing.T) (*redkit.DB, remote.Options) {
-	db, err := redkit.Open(redkit.Options{Dir: t.TempDir(), Fsync: redkit.FsyncNever, MaxMemory: 1 << 30, Eviction: redkit.AllKeysLRU})
+	return serveStore(t, redkit.Options{Dir: t.TempDir(), Fsync: redkit.FsyncNever, MaxMemory: 1 << 30, Eviction: redkit.AllKeysLRU})
+}
+
+func serveStore(t *testing.T, o redkit.Options) (*redkit.DB, remote.Options) {
+	db, err := redkit.Open(o)
 	require.NoError(t, err)
 	require.NoError(t, lua.Enable(db, lua.Options{}))
 	srv, err := server.New(db, server.Options{})
@@ -111,7 +115,7 @@ func TestServerThatIsAway(t *testing.T) {
 		return nil
 	})
 	require.ErrorIs(t, err, remote.ErrUnavailable)
-	require.False(t, backend.Uncertain(err), "nothing was sent")
+	require.NotErrorIs(t, err, remote.ErrReplyLost, "nothing was sent")
 	require.NoError(t, client.Close())
 	require.ErrorIs(t, client.Ping(t.Context()), redkit.ErrClosed)
 

@@ -23,9 +23,10 @@ type router struct {
 	options  redis.UniversalOptions
 	patience time.Duration
 
-	mu     sync.Mutex
-	named  map[string]*redis.Client // nodes that redirections have named, which the map may not have yet
-	closed bool
+	mu         sync.Mutex
+	named      map[string]*redis.Client // nodes that redirections have named, which the map may not have yet
+	closed     bool
+	background sync.WaitGroup
 }
 
 func newRouter(options redis.UniversalOptions, patience time.Duration) *router {
@@ -41,7 +42,19 @@ func newRouter(options redis.UniversalOptions, patience time.Duration) *router {
 	return r
 }
 
+// spawn runs fn on a goroutine that close waits for. After that, fn fails at once, and needs none.
+func (r *router) spawn(fn func()) {
+	r.mu.Lock()
+	if r.closed {
+		defer fn()
+	} else {
+		r.background.Go(fn)
+	}
+	r.mu.Unlock()
+}
+
 func (r *router) close() (err error) {
+	defer r.background.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {

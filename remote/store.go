@@ -2,8 +2,10 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,9 +18,8 @@ import (
 
 // store is the [backend.Store] of a Client.
 type store struct {
-	calls      *router
-	waits      *router // with connections of its own, so that waiting never starves a call
-	background sync.WaitGroup
+	calls *router
+	waits *router // with connections of its own, so that waiting never starves a call
 
 	absent string // stands for a missing value in a check; random, so no value equals it
 	clock  atomic.Pointer[reading]
@@ -33,12 +34,35 @@ type reading struct {
 
 func (s *store) setClock(micros int64) { s.clock.Store(&reading{micros, time.Now()}) }
 
+// checkClock keeps Now on the server's clock in a process that runs no script that would tell it, as with a cache that only hits.
+func (s *store) checkClock(ctx context.Context, key string) error {
+	if r := s.clock.Load(); r != nil && time.Since(r.at) < time.Minute {
+		return nil
+	}
+	reply, err := s.calls.ask(ctx, key, "TIME")
+	if err != nil {
+		return err
+	}
+	if parts, _ := reply.([]any); len(parts) == 2 {
+		seconds, badSeconds := strconv.ParseInt(text(parts[0]), 10, 64)
+		micros, badMicros := strconv.ParseInt(text(parts[1]), 10, 64)
+		if badSeconds == nil && badMicros == nil {
+			s.setClock(seconds*1e6 + micros)
+			return nil
+		}
+	}
+	return fmt.Errorf("remote: the reply to TIME is %.80q", fmt.Sprint(reply))
+}
+
 func (s *store) Now() int64 {
 	r := s.clock.Load()
+	if r == nil {
+		return time.Now().UnixMilli()
+	}
 	return (r.micros + time.Since(r.at).Microseconds()) / 1000
 }
 
-func (s *store) Get(ctx context.Context, key string) (value string, ok bool, err error) {
+func (s *store) get(ctx context.Context, key string) (value string, ok bool, err error) {
 	reply, err := s.calls.ask(ctx, key, "GET", key)
 	value, ok = reply.(string)
 	return value, ok, err
@@ -48,11 +72,14 @@ func (s *store) GetMany(ctx context.Context, keys []string) ([]backend.Optional,
 	const pipelined = 1024
 	values := make([]backend.Optional, 0, len(keys))
 	for chunk := range slices.Chunk(keys, pipelined) {
+		if err := s.checkClock(ctx, chunk[0]); err != nil {
+			return nil, err
+		}
 		for i, cmd := range s.pipelineGets(ctx, chunk) {
 			var v backend.Optional
 			var err error
 			if v.Value, v.OK = cmd.Val().(string); !v.OK && cmd.Err() != redis.Nil { //nolint:errorlint // never wrapped
-				if v.Value, v.OK, err = s.Get(ctx, chunk[i]); err != nil { // which knows what to do about the error
+				if v.Value, v.OK, err = s.get(ctx, chunk[i]); err != nil { // which knows what to do about the error
 					return nil, err
 				}
 			}
@@ -81,7 +108,7 @@ func (s *store) pipelineGets(ctx context.Context, keys []string) []*redis.Cmd {
 // Wait moves the list's head to where it is, which blocks as a pop does and wakes every waiter.
 func (s *store) Wait(ctx context.Context, list string, timeout time.Duration) error {
 	done := make(chan error, 1)
-	s.background.Go(func() { // the library cannot interrupt a command when its context is cancelled
+	s.waits.spawn(func() { // the library cannot interrupt a command when its context is cancelled
 		done <- s.waits.try(ctx, list, func(to route) error {
 			to.node = to.node.WithTimeout(timeout + s.waits.options.ReadTimeout)
 			_, err := to.do(ctx, "BLMOVE", list, list, "LEFT", "LEFT", max(timeout, 2*time.Millisecond).Seconds())
@@ -96,6 +123,8 @@ func (s *store) Wait(ctx context.Context, list string, timeout time.Duration) er
 	}
 }
 
+var errLoading = errors.New("the server is loading its data")
+
 // Facts asks INFO, since hosted servers often forbid CONFIG. In a cluster a slot may move to any primary, so all count.
 func (s *store) Facts(ctx context.Context, key string) (facts backend.Facts, err error) {
 	var mu sync.Mutex
@@ -103,6 +132,9 @@ func (s *store) Facts(ctx context.Context, key string) (facts backend.Facts, err
 		info, err := node.Info(ctx, "memory", "persistence").Result()
 		if err != nil {
 			return err
+		}
+		if infoField(info, "loading") == "1" { // Redis says that it has no log while it reads it
+			return errLoading
 		}
 		policy := infoField(info, "maxmemory_policy")
 		if policy == "" {

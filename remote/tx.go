@@ -49,7 +49,7 @@ func (t *tx) appendRead(steps []any, letter string, r *backend.Read) []any {
 	case backend.Head:
 		return append(t.step(steps, letter, "LRANGE", r.Key, 2), 0, r.Count-1)
 	case backend.Lowest:
-		return append(t.step(steps, letter, "ZRANGEBYSCORE", r.Key, 6), "-inf", r.Max, "WITHSCORES", "LIMIT", r.Offset, r.Count)
+		return append(t.step(steps, letter, "ZRANGEBYSCORE", r.Key, 6), "-inf", r.Max, "WITHSCORES", "LIMIT", 0, r.Count)
 	case backend.HashLen:
 		return t.step(steps, letter, "HLEN", r.Key, 0)
 	case backend.ListLen:
@@ -138,8 +138,7 @@ func (t *tx) Now() int64 {
 	return t.micros / 1000
 }
 
-// Overdraw matters before the first write only, as the server lets all later ones through.
-func (t *tx) Overdraw() { t.overdraw = t.overdraw || len(t.writes) == 0 }
+func (t *tx) Overdraw() { t.overdraw = true }
 
 // write starts a write to a key that must be missing or of this type, if it has any arguments.
 func (t *tx) write(name, key, kind string, arguments int) {

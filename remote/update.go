@@ -34,6 +34,9 @@ const (
 )
 
 func (s *store) Update(ctx context.Context, scope backend.Scope, fn func(backend.Tx) error) error {
+	if err := s.checkClock(ctx, scope.Key); err != nil {
+		return err
+	}
 	turn := ""
 	for conflicts := 0; ; conflicts++ {
 		t := &tx{store: s, ctx: ctx, scope: scope, turn: turn, keys: []string{cmp.Or(scope.Receipts, scope.Key)}}

@@ -36,15 +36,13 @@ type Optional = command.Optional
 
 // Store is safe for concurrent use. Times are Unix milliseconds on the backend's clock.
 type Store interface {
-	// Get returns a key's string.
-	Get(ctx context.Context, key string) (value string, ok bool, err error)
-	// GetMany is a Get of each key, of any slots, pipelined. It is not atomic.
+	// GetMany returns the string at each key, of any slots, pipelined. It is not atomic.
 	GetMany(ctx context.Context, keys []string) ([]Optional, error)
 	// Now costs no round trip, so for a server it is an estimate. A lease needs [Tx.Now].
 	Now() int64
 
 	// Update runs fn as one transaction, and returns fn's error as it is. After an
-	// error nothing has changed, unless [Uncertain] says otherwise.
+	// error nothing has changed, unless it is ErrReplyLost, ErrNotReplicated or a disk's failure.
 	//
 	// A server runs fn again whenever what it has read changes before the commit, so
 	// fn must start afresh each time. In this process fn runs once, under the store's
@@ -81,6 +79,7 @@ type Facts struct {
 
 // Tx is a transaction: first its reads, then its writes. No read may follow a write.
 // A write returns nothing: if one fails, so does the transaction. No call takes more than 3,000 elements.
+// A write keeps its slice until the commit. A Set must be its transaction's only write.
 // Add to a key before removing from it: while a slot migrates, a key that a transaction has emptied cannot be touched again.
 type Tx interface {
 	// Read fills in the reads, from one state of the store and in one round trip.
@@ -101,8 +100,8 @@ type Tx interface {
 	ZAdd(key string, members ...Z)
 	ZRem(key string, members ...string)
 
-	// Overdraw lets the later writes pass the memory cap: draining a full queue takes a little room
-	// first. A server checks its cap at the first write only, so make the largest write first. There it needs Receipts.
+	// Overdraw comes before the writes, which must be to a queue's keys, and lets them pass the memory cap: draining a full
+	// queue takes a little room first. Without it a server checks only the first, so make that the largest. There it needs Receipts.
 	Overdraw()
 }
 
@@ -122,7 +121,7 @@ const (
 	Fields             // the hash's Fields, in Values
 	Head               // up to Count elements of a list, in Values. More may have been appended by the commit.
 
-	Lowest   // up to Count members of a sorted set that score at most Max, but for the first Offset, in Members
+	Lowest   // up to Count members of a sorted set that score at most Max, in Members
 	HashLen  // in Len
 	ListLen  // in Len
 	ZSetLen  // in Len
@@ -131,11 +130,11 @@ const (
 
 // Read is a question about one key, and its answer.
 type Read struct {
-	Kind          Kind
-	Key           string
-	Fields        []string // at least one
-	Offset, Count int      // Count is at least 1
-	Max           float64
+	Kind   Kind
+	Key    string
+	Fields []string // at least one
+	Count  int      // Count is at least 1
+	Max    float64
 
 	Values  []Optional
 	Members []Z

@@ -120,9 +120,9 @@ func (w *World) Overwrite(name, value string) {
 
 // Stored returns a string from the backend.
 func (w *World) Stored(name string) string {
-	value, _, err := backend.Of(w.Backend).Get(w.T.Context(), name)
+	values, err := backend.Of(w.Backend).GetMany(w.T.Context(), []string{name})
 	require.NoError(w.T, err)
-	return value
+	return values[0].Value
 }
 
 // NotFound is how [Process.Read] shows that.
