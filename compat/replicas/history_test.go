@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"log/slog"
-	"maps"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -20,7 +19,6 @@ import (
 	"github.com/redkit/redkit/compat/realserver"
 	"github.com/redkit/redkit/internal/bridge"
 	"github.com/redkit/redkit/internal/history"
-	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/rig"
 	"github.com/redkit/redkit/internal/uplink/uplinktest"
 	"github.com/redkit/redkit/replication"
@@ -98,28 +96,15 @@ func dump(t *testing.T, db *redkit.DB) rig.Contents {
 	return s.Contents
 }
 
-// withoutEntriesRead hides a known difference. Redis 8.8 passes on XGROUP with an ENTRIESREAD beyond the entries
-// added, and caps it again on its replicas. The others do not cap it. A replica cannot tell which is meant.
-func withoutEntriesRead(contents rig.Contents) rig.Contents {
-	for _, item := range contents {
-		for i, e := range item.Elems {
-			if item.Type == keyspace.TypeStream && strings.HasPrefix(e.Name, "group ") {
-				item.Elems[i].Value, _, _ = strings.Cut(e.Value, " ")
-			}
+// withinEntriesAdded lowers an ENTRIESREAD that may be beyond the entries added. Redis 8.8 passes such an
+// XGROUP on as it is, and caps it again on its replicas. The others do not cap it. A replica cannot tell which is meant.
+func withinEntriesAdded(args []string) []string {
+	for i := 1; i < len(args); i++ {
+		if n, _ := strconv.Atoi(args[i]); n > 0 && strings.EqualFold(args[i-1], "ENTRIESREAD") {
+			args[i] = "0"
 		}
 	}
-	return contents
-}
-
-// reconciled returns a real primary's contents. Where its real replica differs from it and agrees with got, the replica counts.
-// A primary keeps a few changes to itself, such as a consumer that claims nothing, or the padding of a BITFIELD that overflows.
-func reconciled(got, primary, replica rig.Contents) rig.Contents {
-	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(primary)), maps.Keys(replica)) {
-		if (rig.Contents{key: got[key]}).Diff(rig.Contents{key: replica[key]}, 0) == nil {
-			primary[key] = replica[key]
-		}
-	}
-	return primary
+	return args
 }
 
 func follow(t *testing.T, options replication.Options) (*redkit.DB, *replication.Follower) {
@@ -144,7 +129,7 @@ func catchUp(t *testing.T, f *replication.Follower) {
 
 // play runs a history on a primary, a round at a time. The replicas attach after the first round.
 // Each later one has a cut at a random byte of one of the links, and ends with a comparison.
-func play(t *testing.T, p realserver.Product, primary node, attach func() []*uplinktest.Proxy, compare func()) {
+func play(t *testing.T, p realserver.Product, primary node, adapt func([]string) []string, attach func() []*uplinktest.Proxy, compare func()) {
 	writer, rng := connect(t, primary.addr), rand.New(rand.NewPCG(*seed, 2))
 	writer.Must("FUNCTION", "LOAD", "#!lua name=first\nredis.register_function('one', function() return 1 end)")
 	var proxies []*uplinktest.Proxy
@@ -152,7 +137,7 @@ func play(t *testing.T, p realserver.Product, primary node, attach func() []*upl
 		commands, err := history.New(history.Options{Seed: *seed*1000 + round, Length: 400, Now: time.Now().UnixMilli(), FieldTTLs: p != realserver.Redis70})
 		require.NoError(t, err)
 		for c := range commands {
-			writer.Do(c.Args...) // many are meant to fail
+			writer.Do(adapt(c.Args)...) // many are meant to fail
 		}
 		if round == 0 {
 			proxies = attach()
@@ -170,29 +155,34 @@ func play(t *testing.T, p realserver.Product, primary node, attach func() []*upl
 }
 
 // real ─ proxy ─ redkit ─ proxy ─ real
+//
+// The standard is a witness, a real replica of the primary, as that keeps a few changes to itself, such as a consumer that claims nothing.
 func TestAsAReplica(t *testing.T) {
 	for _, p := range realserver.All {
 		t.Run(p.Name, func(t *testing.T) {
 			t.Parallel()
-			primary, last := startReal(t, p), startReal(t, p)
+			primary, witness, last := startReal(t, p), startReal(t, p), startReal(t, p)
 			middle, db := startOurs(t)
-			play(t, p, primary, func() []*uplinktest.Proxy {
+			play(t, p, primary, withinEntriesAdded, func() []*uplinktest.Proxy {
 				upper, lower := uplinktest.NewProxy(t, primary.addr), uplinktest.NewProxy(t, middle.addr)
 				upper.CutAfter(200) // inside the snapshot
 				middle.replicate(upper.Addr)
 				middle.awaitStep(t, primary)
 				require.NoError(t, dump(t, db).Diff(primary.Dump(), 0)) // as the real replica starts from it
 				last.replicate(lower.Addr)
+				witness.replicate(primary.addr)
 				return []*uplinktest.Proxy{upper, lower}
 			}, func() {
 				middle.awaitStep(t, primary)
 				last.awaitStep(t, primary)
-				got := withoutEntriesRead(dump(t, db))
-				require.NoError(t, got.Diff(reconciled(got, withoutEntriesRead(primary.Dump()), withoutEntriesRead(last.Dump())), 0))
+				witness.awaitStep(t, primary)
+				want := witness.Dump()
+				require.NoError(t, last.Dump().Diff(want, 0))
+				require.NoError(t, dump(t, db).Diff(want, 0))
 				require.Equal(t, primary.libraries(), middle.libraries())
 				require.Equal(t, primary.libraries(), last.libraries())
 			})
-			assert.Equal(t, "2", primary.info("sync_full"))
+			assert.Equal(t, "3", primary.info("sync_full"))
 			assert.Equal(t, "1", middle.info("sync_full"))
 		})
 	}
@@ -207,7 +197,7 @@ func TestAsAPrimary(t *testing.T) {
 			middle := startReal(t, p, "--repl-diskless-sync", "no")
 			var db *redkit.DB
 			var f *replication.Follower
-			play(t, p, primary, func() []*uplinktest.Proxy {
+			play(t, p, primary, slices.Clone, func() []*uplinktest.Proxy {
 				upper, lower := uplinktest.NewProxy(t, primary.addr), uplinktest.NewProxy(t, middle.addr)
 				middle.replicate(upper.Addr)
 				middle.awaitStep(t, primary)
