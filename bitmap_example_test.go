@@ -16,7 +16,7 @@ func Example_bitmaps() {
 
 	for _, user := range []int64{3, 5, 1000} {
 		if _, err := db.SetBit("seen", user, true); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 	}
 	fmt.Println(db.BitCountWith("seen", redkit.InBits(0, 99)))
@@ -31,7 +31,7 @@ func Example_bitmaps() {
 func Example_hyperLogLog() {
 	db, err := redkit.Open(redkit.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer db.Close()
 

@@ -20,7 +20,7 @@ import (
 
 func ExampleOptions_clusterRules() {
 	db, _ := redkit.Open(redkit.Options{ClusterRules: true})
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 
 	_, err := db.SMove("todo", "done", "laundry")
 	fmt.Println(err)

@@ -218,7 +218,8 @@ func (r *geoRequest) query() command.GeoQuery {
 
 // run reads the options from argument i on, unless the arguments before it have an error, and searches.
 func (r *geoRequest) run(c *Call, i int, err error) error {
-	for taken := 0; i < len(c.Args) && err == nil; i += 1 + taken {
+	var taken int
+	for ; i < len(c.Args) && err == nil; i += 1 + taken {
 		taken, err = r.readOption(c, i)
 	}
 	if err == nil {

@@ -21,13 +21,13 @@ func Example_fieldTTL() {
 	fmt.Println(ttl.Round(time.Minute))
 
 	outcomes, _ := db.HExpire("session", time.Hour, "name", "theme")
-	fmt.Println(outcomes)
+	fmt.Println(outcomes[0], outcomes[1])
 
 	code, _ := db.HGetDel("session", "code") // it works once
 	fields, _ := db.HKeys("session")
 	fmt.Println(code[0].Value, fields)
 	// Output:
 	// 1m0s
-	// [updated missing]
+	// updated missing
 	// 1234 [name]
 }
