@@ -224,7 +224,7 @@ func (op *Op) moveToHashed(db *Database, e *entry, hash uint64) {
 
 // Use moves a wide op to another database.
 func (op *Op) Use(number int) error {
-	if number == op.db.number {
+	if op.db != nil && number == op.db.number {
 		return nil
 	}
 	db, err := op.store.database(number)
