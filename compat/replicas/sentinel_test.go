@@ -53,12 +53,27 @@ func (p *process) start(t *testing.T) {
 	p.node = connect(t, p.addr)
 }
 
+// scratch is a directory that outlasts each test.
+var scratch string
+
+func TestMain(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "replicas"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratch) //nolint:errcheck // There is nobody to tell.
+	m.Run()
+}
+
+var buildOnce = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-C", "../..", "-o", filepath.Join(scratch, "redkit"), "./cmd/redkit").CombinedOutput()
+})
+
+// buildCommand returns the path of the redkit command, which all tests share.
 func buildCommand(t *testing.T) string {
-	binary := filepath.Join(t.TempDir(), "redkit")
-	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", binary, "./cmd/redkit")
-	output, err := build.CombinedOutput()
+	output, err := buildOnce()
 	require.NoError(t, err, "%s", output)
-	return binary
+	return filepath.Join(scratch, "redkit")
 }
 
 func TestSentinelsFailOver(t *testing.T) {
