@@ -44,6 +44,7 @@ func (in *input) compact() {
 	rest := in.buf[in.parsed:]
 	switch size := cap(in.buf); {
 	case size > maxBuffer && len(rest) < size/4:
+		defer giveSpare(in.buf)
 		in.buf = make([]byte, 0, max(2*len(rest), maxBuffer/4))
 		in.parser = resp.Parser{} // its arguments would keep the old buffer alive
 	case in.filled && size < maxBuffer:
@@ -54,7 +55,10 @@ func (in *input) compact() {
 
 // fill reads once. It leaves the bytes that are in the buffer where they are, so views stay valid.
 func (c *conn) fill() error {
-	if len(c.buf) == cap(c.buf) {
+	if len(c.buf) == cap(c.buf) && len(c.buf) >= maxBuffer {
+		// One read must not bring in more whole commands than the limit allows.
+		c.buf = append(takeSpare(2*len(c.buf), c.server.config.Load().maxQuery), c.buf...)
+	} else if len(c.buf) == cap(c.buf) {
 		c.buf = append(make([]byte, 0, max(minBuffer, 2*len(c.buf))), c.buf...)
 	}
 	n, err := c.source.Read(c.buf[len(c.buf):cap(c.buf)])

@@ -29,11 +29,16 @@ type outbox struct {
 	softFrom time.Duration // since when it has been past the soft limit, or 0
 
 	closing, broken, overflowed bool
+	large                       bool // the last replies needed a spare buffer, so the next may
 }
 
 func (c *conn) holdPushes() {
 	c.mu.Lock()
 	c.outbox.busy, c.waiting = true, false
+	if c.outbox.large && len(c.Out.Buf) == 0 {
+		c.Out.Buf = takeSpare(0, maxSpare)
+	}
+	c.outbox.large = false
 	c.Out.Limit = int(min(c.outputLimit().hard, math.MaxInt))
 	c.mu.Unlock()
 }
@@ -102,14 +107,16 @@ func (c *conn) flush(idle bool) {
 	c.replyStart = 0
 	c.tally.shard.counters[bytesOut].Add(int64(len(out)))
 	if len(out) > 0 && c.direct != nil && !o.writing && !o.broken {
-		n := c.direct.tryWrite(out)
-		if n == len(out) {
-			c.Out.Buf = emptied(out)
-			return
+		if n := c.direct.tryWrite(out); n == len(out) {
+			out, o.large = out[:0], o.large || n > maxBuffer
+		} else {
+			out = out[n:]
 		}
-		out = out[n:]
 	}
-	c.Out.Buf = c.enqueue(out)
+	if c.Out.Buf = c.enqueue(out); idle && cap(c.Out.Buf) > 2*maxBuffer {
+		giveSpare(c.Out.Buf)
+		c.Out.Buf = nil
+	}
 }
 
 // enqueue passes bytes to the writer, and returns an empty buffer for the caller to go on with.
