@@ -46,7 +46,7 @@ var fixtures = map[string]fixture{
 	"bits":    {"SET {key} {noise}", "STRLEN"},
 	"bits2":   {"SET {key} {words}", "STRLEN"},
 	"edited":  {"SET {key} {words}; SETRANGE {key} 1 x", "STRLEN"},
-	"grown":   {"SET {key} {words}; APPEND {key} x", "STRLEN"},
+	"grown":   {"SET {key} {words}; APPEND {key} x; APPEND {key} y", "STRLEN"},
 	"lastbit": {"SETBIT {key} {endbit} 1", "STRLEN"},
 	"phrase":  {"SET {key} {phrase}", "STRLEN"},
 	"phrase2": {"SET {key} {phrase@new}", "STRLEN"},

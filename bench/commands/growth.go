@@ -57,7 +57,7 @@ func reportGrowth(w io.Writer, all []growth) {
 	fmt.Fprintf(w, "%6s %6s %7s %7s %11s  %s\n", "excess", "cost x", "time x", "alloc x", "huge ns", "case")
 	within := 0
 	for _, g := range all {
-		verdict := "  <- faster than its documented cost"
+		verdict := "  <- grows too fast"
 		if g.excess() <= cacheAllowance {
 			within, verdict = within+1, ""
 		}

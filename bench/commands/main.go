@@ -43,7 +43,7 @@ func main() {
 	}
 	switch {
 	case *tools:
-		timeTools(&p, os.Stdout, 1_009, 400_009)
+		timeTools(&p, os.Stdout, 1_009, 150_001)
 	case *scaling:
 		reportGrowth(os.Stdout, newArena(&p).grow(chosen, *turn))
 	default:

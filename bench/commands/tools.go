@@ -21,14 +21,16 @@ import (
 // "tour" is left out, as it reads no file.
 func timeTools(tb testing.TB, w io.Writer, keyCounts ...int) {
 	program := filepath.Join(tb.TempDir(), "redkit")
-	run(tb, "go", "build", "-o", program, "github.com/redkit/redkit/cmd/redkit")
+	root, err := exec.CommandContext(tb.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/redkit/redkit").Output()
+	require.NoError(tb, err, "run this inside the bench module")
+	run(tb, "go", "-C", strings.TrimSpace(string(root)), "build", "-o", program, "./cmd/redkit")
 	beside := func(name string) string { return filepath.Join(filepath.Dir(realserver.Redis88.Binary), name) }
 	fmt.Fprintf(w, "%8s %-4s %8s  %-28s %9s %9s  %s\n", "keys", "file", "MiB", "subcommand", "ms", "peer ms", "peer")
 	for _, keys := range keyCounts {
-		dir := writeFiles(tb, keys)
-		for _, file := range []struct{ kind, path, checker, appendOnly string }{
-			{"rdb", filepath.Join(dir, "dump.rdb"), "redis-check-rdb", "no"},
-			{"aof", filepath.Join(dir, "appendonlydir", "appendonly.aof.1.incr.aof"), "redis-check-aof", "yes"},
+		snapshot, log := writeFiles(tb, keys)
+		for _, file := range []struct{ kind, dir, path, checker, appendOnly string }{
+			{"rdb", snapshot, filepath.Join(snapshot, "dump.rdb"), "redis-check-rdb", "no"},
+			{"aof", log, filepath.Join(log, "appendonlydir", "appendonly.aof.1.incr.aof"), "redis-check-aof", "yes"},
 		} {
 			info, err := os.Stat(file.path)
 			require.NoError(tb, err)
@@ -47,17 +49,17 @@ func timeTools(tb testing.TB, w io.Writer, keyCounts ...int) {
 				row(subcommand, onFile(subcommand), "", nil)
 			}
 			if file.kind == "aof" {
-				row("repair", onFile("repair"), "", nil)
-				row("shell", func() { run(tb, program, "shell", dir) }, "", nil)
+				row("repair", func() { run(tb, program, "repair", file.dir) }, "", nil)
+				row("shell", func() { run(tb, program, "shell", file.dir) }, "", nil)
 			}
-			serve := func(program ...string) func() { return func() { load(tb, program, dir, file.appendOnly) } }
+			serve := func(program ...string) func() { return func() { load(tb, program, file.dir, file.appendOnly) } }
 			row("serve, until it answers", serve(program, "serve"), "redis-server", serve(realserver.Redis88.Binary))
 		}
 	}
 }
 
 // writeFiles has Redis write mostly strings, and a small collection of each type for every hundred of them.
-func writeFiles(tb testing.TB, keys int) (dir string) {
+func writeFiles(tb testing.TB, keys int) (snapshotDir, logDir string) {
 	s := realserver.Redis88.Start(tb, "--appendonly", "yes", "--auto-aof-rewrite-percentage", "0")
 	p := dial(tb, s.Addr)
 	var commands [][]string
@@ -73,7 +75,9 @@ func writeFiles(tb testing.TB, keys int) (dir string) {
 	}
 	p.ask(encode(append(commands, []string{"SAVE"})...))
 	s.Kill()
-	return s.Dir
+	snapshotDir = tb.TempDir()
+	require.NoError(tb, os.Rename(filepath.Join(s.Dir, "dump.rdb"), filepath.Join(snapshotDir, "dump.rdb")))
+	return snapshotDir, s.Dir
 }
 
 func run(tb testing.TB, program string, args ...string) {
