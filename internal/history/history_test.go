@@ -39,6 +39,8 @@ func TestEveryCommandIsGenerated(t *testing.T) {
 		seen[strings.ToLower(c.Args[0])] = true
 	}
 	for spec := range dispatch.NewTable().All() {
-		assert.True(t, seen[spec.Name], spec.Name)
+		// Histories run on stores with no script engine too. Package lua runs them through scripts instead.
+		needsEngine := spec.Flags.Has(dispatch.Scripted) || spec.Name == "script"
+		assert.NotEqual(t, needsEngine, seen[spec.Name], spec.Name)
 	}
 }

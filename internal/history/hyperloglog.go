@@ -10,6 +10,7 @@ func init() {
 		generator{6, func(g *Gen) Command { return cmd("PFCOUNT", key(g)) }},
 		generator{2, func(g *Gen) Command { return cmd("PFCOUNT").with(keys(g)...) }},
 		generator{3, func(g *Gen) Command { return cmd("PFMERGE").with(keys(g)...) }},
+		generator{1, func(g *Gen) Command { return cmd("PFDEBUG", g.Pick("TODENSE", "ENCODING"), key(g)) }},
 		generator{5, func(g *Gen) Command { return cmd("GET", key(g)) }},
 		generator{3, func(g *Gen) Command { return cmd("DEL", key(g)) }},
 		generator{1, func(g *Gen) Command {
