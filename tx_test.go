@@ -210,7 +210,7 @@ func callEach(t *testing.T, receiver any) map[string]error {
 	check(os.WriteFile(file, nil, 0o600))
 	examples := []any{
 		t.Context(), file, []byte("1"), 1, int64(1), 1.0, time.Hour, time.Now().Add(time.Hour),
-		new(bytes.Buffer), redkit.ExpiresIn(time.Hour),
+		new(bytes.Buffer), redkit.ExpiresIn(time.Hour), redkit.Meters,
 	}
 	argument := func(kind reflect.Type) reflect.Value {
 		for _, example := range examples {
