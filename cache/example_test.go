@@ -14,7 +14,7 @@ import (
 func Example() {
 	db, err := redkit.Open(redkit.Options{MaxMemory: 64 << 20, Eviction: redkit.AllKeysAdaptive})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer db.Close()
 
@@ -30,7 +30,7 @@ func Example() {
 		},
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer users.Close()
 
@@ -40,7 +40,7 @@ func Example() {
 
 	table["7"] = User{"Anna"} // change the source first
 	if err := users.Delete(ctx, "7"); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(users.Get(ctx, "7"))
 	// Output:
@@ -55,7 +55,7 @@ func Example() {
 func lengths() (c *cache.Cache[int], db *redkit.DB) {
 	db, err := redkit.Open(redkit.Options{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	c, err = cache.New(db, cache.Options[int]{
 		Name: "lengths", TTL: time.Hour, BatchSize: 3, Guard: true,
@@ -69,7 +69,7 @@ func lengths() (c *cache.Cache[int], db *redkit.DB) {
 		},
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	return c, db
 }
@@ -84,7 +84,7 @@ func ExampleCache_Preheat() {
 		fmt.Printf("%d of %d\n", p.Keys, len(words))
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(c.GetMany(context.Background(), "one", "four"))
 	// Output:
@@ -105,7 +105,7 @@ func ExampleCache_BuildGuard() {
 		_ = yield("one", nil) && yield("two", nil)
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(c.GetMany(ctx, "one", "nonsense"))
 	// Output:

@@ -13,7 +13,7 @@ import (
 func TestStreamNode(t *testing.T) {
 	db, err := redkit.Open(redkit.Options{})
 	require.NoError(t, err)
-	defer db.Close()
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	_, _, err = db.XAddWith("s", redkit.XAddOptions{ID: stream.ID{Ms: 5}}, "temp", "21")
 	require.NoError(t, err)
 	key, _, err := db.Layout("s")

@@ -13,7 +13,7 @@ import (
 func TestSourceAsEditorsSaveIt(t *testing.T) {
 	db, err := redkit.Open(redkit.Options{})
 	require.NoError(t, err)
-	defer db.Close()
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
 	require.NoError(t, lua.Enable(db, lua.Options{}))
 
 	const library = "\ufeff#!lua name=jobs\r\nredis.register_function('f', function() return [[a\r\nb]] end)\r\n"

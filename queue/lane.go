@@ -35,11 +35,14 @@ func (c *core) submit(ctx context.Context, ch change) (duplicate bool, err error
 	if err = c.admit(ctx); err != nil {
 		return false, err
 	}
-	l := &c.others
-	if ch.action == doAdd {
+	var l *lane
+	switch ch.action {
+	case doAdd:
 		l = &c.adds
-	} else if ch.action == doExtend {
+	case doExtend:
 		l = &c.extensions
+	default:
+		l = &c.others
 	}
 	call, _ := c.idleCalls.Get().(*call)
 	call.change, call.ctx = ch, ctx

@@ -42,7 +42,7 @@ const newerTypesLines = `{"type":"function","code":"#!lua name=l\n"}
 
 func TestNewerTypes(t *testing.T) {
 	for _, path := range []string{writeFile(t, "dump.rdb", newerTypes(t)), writeFile(t, "log.aof", newerTypes(t)+logOf("DEL none"))} {
-		assert.Equal(t, newerTypesLines, succeed(t, "", "export", path))
+		assert.Equal(t, newerTypesLines, succeed(t, "", "export", path)) //nolint:testifylint // Each line is a document.
 		assert.Contains(t, succeed(t, "", "check", "--deep", path), "Sound: 2 snapshot keys")
 		report := succeed(t, "", "inspect", path)
 		assert.Contains(t, report, "1 hash field with a TTL\nFunction libraries: 1\n")
@@ -61,7 +61,7 @@ func TestExportConvertsBetweenFormats(t *testing.T) {
 		got := convert("--target " + target)
 		require.Equal(t, exitOK, got.code, got.err)
 		assert.Equal(t, header, got.out[:9])
-		assert.Equal(t, newerTypesLines, succeed(t, "", "export", writeFile(t, "new.rdb", got.out)))
+		assert.Equal(t, newerTypesLines, succeed(t, "", "export", writeFile(t, "new.rdb", got.out))) //nolint:testifylint // As above.
 	}
 	filtered := convert("--target any --type stream").out
 	assert.Equal(t, "REDIS0010", filtered[:9])

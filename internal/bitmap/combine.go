@@ -39,9 +39,9 @@ func (o Operator) Combine(dst []byte, sources [][]byte) {
 	if slices.ContainsFunc(sources, func(s []byte) bool { return len(s) > 0 && &s[0] == &dst[0] }) {
 		draft = make([]byte, chunk)
 	}
-	for start, end := 0, 0; start < len(dst); start = end {
+	for start := 0; start < len(dst); {
 		// A chunk ends where a source does, so each source has all of it or none.
-		end = min(start+chunk, len(dst))
+		end := min(start+chunk, len(dst))
 		for _, source := range sources {
 			if len(source) > start {
 				end = min(end, len(source))
@@ -53,6 +53,7 @@ func (o Operator) Combine(dst []byte, sources [][]byte) {
 			o.combineAt(draft[:end-start], start, sources)
 			copy(dst[start:end], draft)
 		}
+		start = end
 	}
 }
 

@@ -59,7 +59,6 @@ func ParseLibrary(code string) (Library, error) {
 // CheckFunctionName returns an error unless a library or a function may have this name.
 func CheckFunctionName(name string) error {
 	if name == "" || strings.Trim(name, "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") != "" {
-		//nolint:staticcheck // The words are those of Redis's reply.
 		return errors.New("Library names can only contain letters, numbers, or underscores(_) and must be at least one character long")
 	}
 	return nil
