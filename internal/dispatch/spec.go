@@ -41,12 +41,12 @@ const (
 // Has reports whether any of these flags is set.
 func (f Flags) Has(some Flags) bool { return f&some != 0 }
 
-// Names returns the flags as COMMAND INFO lists them.
+// Names returns the flags as COMMAND INFO lists them, which leaves out Scripted.
 func (f Flags) Names() []string {
 	var names []string
 	for i, name := range [...]string{
 		"write", "readonly", "denyoom", "admin", "pubsub", "noscript",
-		"blocking", "loading", "stale", "fast", "no_auth", "no_multi", "script_runner",
+		"blocking", "loading", "stale", "fast", "no_auth", "no_multi",
 	} {
 		if f.Has(1 << i) {
 			names = append(names, name)

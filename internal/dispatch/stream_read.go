@@ -28,8 +28,6 @@ func streamKeys(args []string) []int {
 			i += 2
 		case equalFold(args[i], "STREAMS") && rest%2 == 0:
 			return KeyRange{i + 1, i + rest/2, 1}.appendTo(nil, len(args))
-		case !equalFold(args[i], "NOACK"):
-			return nil
 		}
 	}
 	return nil
