@@ -20,17 +20,18 @@ func TestInstall(t *testing.T) {
 	run(t, root, nil, "go", "mod", "download")
 	downloads := "file://" + filepath.Join(strings.TrimSpace(run(t, root, nil, "go", "env", "GOMODCACHE")), "cache", "download")
 	version := modules.Version{Path: module, Version: "v0.1.0"}
-	proxy := t.TempDir()
+	proxy, modCache := t.TempDir(), t.TempDir()
 	archive := publish(t, proxy, version)
 
-	t.Run("zip", func(t *testing.T) { install(t, "GOPROXY=file://"+proxy+","+downloads, "GONOPROXY=none") })
+	t.Run("zip", func(t *testing.T) { install(t, modCache, "GOPROXY=file://"+proxy+","+downloads, "GONOPROXY=none") })
 	t.Run("git", func(t *testing.T) {
 		repository := filepath.Join(t.TempDir(), "redkit")
 		require.NoError(t, zip.Unzip(repository, version, archive))
 		run(t, repository, nil, "git", "init", "--quiet")
 		run(t, repository, nil, "git", "add", ".")
 		run(t, repository, nil, "git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "--quiet", "--message", "Test")
-		install(t, "GOPROXY="+downloads, "GONOPROXY="+module, "GIT_ALLOW_PROTOCOL=file",
+		run(t, repository, nil, "git", "tag", version.Version)
+		install(t, modCache, "GOPROXY="+downloads, "GONOPROXY="+module, "GIT_ALLOW_PROTOCOL=file",
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
 	})
 }
@@ -56,9 +57,11 @@ func publish(t *testing.T, proxy string, version modules.Version) string {
 
 var promisedOutput = regexp.MustCompile(`(?m)fmt\.Print.* // (.*)$`)
 
-func install(t *testing.T, source ...string) {
+// install empties modCache first. With one path for both sources, the second finds its packages compiled.
+func install(t *testing.T, modCache string, source ...string) {
+	require.NoError(t, os.RemoveAll(modCache))
 	app, bin := t.TempDir(), t.TempDir()
-	env := append([]string{"GOMODCACHE=" + t.TempDir(), "GOBIN=" + bin, "GOSUMDB=off", "GOFLAGS=-modcacherw -trimpath"}, source...)
+	env := append([]string{"GOMODCACHE=" + modCache, "GOBIN=" + bin, "GOSUMDB=off", "GOFLAGS=-modcacherw"}, source...)
 	program := snippetsOf(t, "README.md")[0]
 	require.True(t, program.isProgram())
 	require.NoError(t, os.WriteFile(filepath.Join(app, "main.go"), []byte(program.code), 0o600))
