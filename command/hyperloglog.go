@@ -190,6 +190,7 @@ func (c *Commands) pfToDense(key string) (converted bool, err error) {
 		return false, err
 	}
 	op.Log("PFDEBUG", "TODENSE", key)
+	op.Amended(key)
 	return true, nil
 }
 
