@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/persist"
 )
 
@@ -27,11 +28,11 @@ var loggedTable = sync.OnceValue(func() *Table {
 		Spec{Name: "xcfgset", Arity: -2, Flags: Write, Run: func(*Call) error { return nil }},
 		Spec{Name: "xdelex", Arity: -5, Flags: Write, Keys: FirstKey, Run: loggedXDelEx},
 		Spec{Name: "xackdel", Arity: -6, Flags: Write, Keys: FirstKey, Run: loggedXAckDel},
-		Spec{Name: "msetex", Arity: -4, Flags: Write, Run: loggedMSetEx},
-		Spec{Name: "hsetex", Arity: -6, Flags: Write, Run: loggedHSetEx},
-		Spec{Name: "hpexpireat", Arity: -6, Flags: Write, Run: loggedHPExpireAt},
-		Spec{Name: "hpersist", Arity: -5, Flags: Write, Run: loggedAnyKeyword(hashPersist)},
-		Spec{Name: "hgetdel", Arity: -5, Flags: Write, Run: loggedAnyKeyword(hashGetDel)},
+		Spec{Name: "msetex", Arity: -4, Flags: Write, FindKeys: msetexKeys, Run: loggedMSetEx},
+		Spec{Name: "hsetex", Arity: -6, Flags: Write, Keys: FirstKey, Run: loggedHSetEx},
+		Spec{Name: "hpexpireat", Arity: -6, Flags: Write, Keys: FirstKey, Run: loggedHPExpireAt},
+		Spec{Name: "hpersist", Arity: -5, Flags: Write, Keys: FirstKey, Run: loggedAnyKeyword(hashPersist)},
+		Spec{Name: "hgetdel", Arity: -5, Flags: Write, Keys: FirstKey, Run: loggedAnyKeyword(hashGetDel)},
 	)
 })
 
@@ -116,6 +117,14 @@ func loggedSet(c *Call) error {
 		}
 	}
 	return stringSet(c)
+}
+
+func msetexKeys(args []string) []int {
+	count, ok := number.ParseInt(args[1])
+	if !ok || count < 1 || count > int64(len(args)-2)/2 {
+		return nil
+	}
+	return KeyRange{2, 2 * int(count), 2}.appendTo(nil, len(args))
 }
 
 // loggedMSetEx reads MSETEX count key value... [NX | XX] [PXAT time | KEEPTTL].

@@ -139,15 +139,25 @@ func (r *Replayer) refuse(feature string, keys []string) error {
 }
 
 // ignoresValues lists the commands that work the same on a value of any type.
-var ignoresValues = strings.Fields("del unlink rename renamenx move copy restore set mset expire pexpire expireat pexpireat persist")
+var ignoresValues = strings.Fields("del unlink rename renamenx move copy restore mset expire pexpire expireat pexpireat persist")
+
+// suitsStandIns reports whether a command, with its keys at these positions, needs nothing that a stand-in lacks.
+func suitsStandIns(name string, args []string, positions []int) bool {
+	if name == "set" || name == "msetex" {
+		options := args[slices.Max(positions)+2:]
+		return !slices.ContainsFunc(options, func(option string) bool { return equalFold(option, "KEEPTTL") })
+	}
+	return slices.Contains(ignoresValues, name)
+}
 
 // runAmongStandIns runs a command, unless its result depends on a skipped key.
 func (r *Replayer) runAmongStandIns(spec *Spec, args []string) error {
-	keys, feature := argsAt(args, spec.KeyPositions(args)), ""
+	positions := spec.KeyPositions(args)
+	keys, feature := argsAt(args, positions), ""
 	for _, key := range keys {
 		feature = cmp.Or(feature, r.standsFor(key))
 	}
-	if feature != "" && !slices.Contains(ignoresValues, spec.Name) {
+	if feature != "" && !suitsStandIns(spec.Name, args, positions) {
 		return r.lose(feature, keys...)
 	}
 	// A stand-in can outlive its key, which goes with its last element, and then be in the way.

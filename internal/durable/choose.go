@@ -119,8 +119,10 @@ func outdates(ctx context.Context, snapshot *Source, taken time.Time, log *Sourc
 	}
 	replayed, err := log.digest(ctx, now)
 	switch {
-	case err != nil || saved.exact == replayed.exact:
+	case err != nil:
 		return false, err
+	case saved.exact == replayed.exact:
+		return snapshot.skipped, nil // what is skipped may differ, and a snapshot that loses is saved over
 	case taken.After(snapshot.Files[0].modified.Add(time.Second)): // the clock that dated it was ahead of the files'
 	case taken.After(logged) && saved.keys > 0: // a Redis that ignores the log starts empty, and saves that
 		return true, nil

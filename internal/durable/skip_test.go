@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -46,6 +47,10 @@ func TestCommandsOnSkippedKeys(t *testing.T) {
 		{"ARSET a 0 x;ARDEL a 0;RPUSH l 1 2;LMOVE l a LEFT LEFT", "", "0 a: array;0 l: array"},
 		{"ARSET a 0 x;ARDEL a 0;SET b 1;RENAMENX b a", "", "0 a: array;0 b: key moved over a skipped one"},
 		{"ARSET a 0 x;RPUSH one 1;RPUSH l 1;SORT l BY nosort GET a STORE out;DEL out l", "RPUSH one 1", "0 a: array"},
+		{"ARSET a 0 x;ARDEL a 0;HSETEX a FIELDS 1 f v;HPEXPIREAT a 2000000000000 FIELDS 1 f;HPERSIST a FIELDS 1 f;HGETDEL a FIELDS 1 f", "", "0 a: array"},
+		{"ARSET a 0 x;ARSET b 0 x;SET a KEEPTTL;MSETEX 2 k 1 b KEEPTTL", "MSET a KEEPTTL b KEEPTTL k 1", ""},
+		{"SET a 1 PXAT 2000000000000;JSON.SET a $ 1;SET a 2 KEEPTTL", "", "0 a: module command JSON.SET"},
+		{"ARSET a 0 x;MSETEX 2 k 1 a 2 KEEPTTL", "", "0 a: array;0 k: array"},
 		{"RESTORE a 0 " + arrayPayload + ";RENAME a b", "", "0 b: array"},
 		{"XADD s 1-1 f v;XGROUP CREATE s g 0;XNACK s g FAIL IDS 1 1-1;XADD s 2-1 f v;XACK s g 1-1", "", "0 s: " + nacked},
 		{"XADD s MAXLEN = 5 idmp p i 1-1 f v;XADD s 2-1 f v", "", "0 s: " + producers},
@@ -102,6 +107,21 @@ func TestSkippedDataSurvivesInACopy(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestASnapshotThatDiffersOnlyInSkippedDataIsKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		later := strings.Replace(arrayFile, "REDIS0014", fmt.Sprintf("REDIS0014\xfa\x05ctime\x09%d", time.Now().Unix()), 1)
+		for mode := range 2 {
+			fsys := put(t, new(disktest.FS), append(redisLog(t, "SET k 1"), dumpFile, later)...)
+			var skipped []string
+			require.Equal(t, []string{"$1 1"}, eitherMode(mode).skipping(&skipped).replies(t, fsys, "GET k"))
+			require.Equal(t, []string{"0 a: array"}, skipped)
+			require.Equal(t, later, fsys.Files()["db/originals.skipped-1/dump.rdb"])
+			require.Contains(t, fsys.Files()["db/appendonlydir.superseded-1/appendonly.aof.1.incr.aof"], bare("SET k 1"))
+			require.Equal(t, []string{"$1 1"}, eitherMode(mode).replies(t, fsys, "GET k"))
+		}
+	})
 }
 
 func TestLoadingWithoutWhatIsNotModelled(t *testing.T) {
