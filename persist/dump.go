@@ -108,6 +108,6 @@ func (e *Encoder) endPayload(dst []byte) ([]byte, error) {
 	if e.checkTarget(); !e.expect(wantRecord) {
 		return dst, e.err
 	}
-	out := binary.LittleEndian.AppendUint16(e.buf, uint16(e.options.Target.version()))
+	out := binary.LittleEndian.AppendUint16(e.buf, uint16(e.options.version()))
 	return binary.LittleEndian.AppendUint64(out, updateChecksum(0, out[len(dst):])), nil
 }

@@ -54,13 +54,14 @@ func (s *source) fieldExpiry(item entry) int64 {
 
 // BeginExpiring starts a hash of n fields, which the caller then writes with
 // [Encoder.ExpiringField]. No field expires before soonest, which is positive. Unless
-// the target [Target.HoldsFieldTTLs], or is a payload's AnyTarget, the error is [ErrTarget].
+// the target [Target.HoldsFieldTTLs], or is AnyTarget in a payload or with
+// [WriterOptions.FieldTTLs], the error is [ErrTarget].
 func (e *Encoder) BeginExpiring(n int, soonest int64) {
 	e.prefer(Redis74)
 	e.soonest = soonest
-	switch target := e.options.Target; {
+	switch target := e.options.version(); {
 	case !target.HoldsFieldTTLs():
-		e.reject(fmt.Errorf("%w: %v has no hash-field TTLs; %v and %v have", ErrTarget, target.version(), Redis74, Valkey91))
+		e.reject(fmt.Errorf("%w: %v has no hash-field TTLs; %v and %v have", ErrTarget, target, Redis74, Valkey91))
 	case soonest < 1:
 		e.reject(errFieldExpiry)
 	case target == Valkey91:

@@ -60,11 +60,11 @@ func (e *Encoder) Stream(state *StreamState, entries iter.Seq2[StreamID, []strin
 		e.reject(errors.New("the stream holds more entries than were added"))
 	}
 	code := byte(codeStreamActive)
-	switch target := e.options.Target; {
-	case disputed && target == AnyTarget:
+	switch {
+	case disputed && e.options.Target == AnyTarget:
 		code = codeStreamReleased
 		e.prefer(Redis88)
-	case target.version() == Redis70:
+	case e.options.version() == Redis70:
 		code = codeStreamCounted
 	}
 	if !e.startValue(code) {

@@ -18,7 +18,7 @@ type Target uint8
 const (
 	// AnyTarget is Redis70 if that holds the data, and otherwise the oldest of
 	// Redis's formats that does. A file's header comes before its data, so a
-	// [Writer] takes it for Redis70.
+	// [Writer] takes it for Redis70 unless it has [WriterOptions.FieldTTLs].
 	AnyTarget Target = 0
 
 	Redis70  Target = 10 // holds everything but hash-field TTLs
@@ -72,6 +72,14 @@ func (t *Target) UnmarshalText(name []byte) error {
 func (t Target) HoldsFieldTTLs() bool { return t >= Redis74 }
 
 func (t Target) version() Target { return cmp.Or(t, Redis70) }
+
+// version is that of the header. AnyTarget stays in the options, as a stream may need more than the header says.
+func (o WriterOptions) version() Target {
+	if o.Target == AnyTarget && o.FieldTTLs {
+		return Redis74
+	}
+	return o.Target.version()
+}
 
 func (t Target) header() string {
 	if t == Valkey91 {

@@ -13,6 +13,8 @@ var errClosed = errors.New("persist: the writer is closed")
 type WriterOptions struct {
 	// Target is the format. A [Batch] needs that of the [Writer] that it is for.
 	Target Target
+	// FieldTTLs says that hashes whose fields expire may come, so AnyTarget takes Redis74's header.
+	FieldTTLs bool
 	// NoCompression stores long strings and nodes without trying LZF.
 	NoCompression bool
 	// NoChecksum ends a file with zeros, which tell a reader to check nothing.
@@ -28,7 +30,7 @@ type Writer struct {
 
 // NewWriter starts a file in w. The file is whole once [Writer.Close] returns nil.
 func NewWriter(w io.Writer, options WriterOptions) *Writer {
-	buf := append(make([]byte, 0, 2*bufferSize), options.Target.header()...)
+	buf := append(make([]byte, 0, 2*bufferSize), options.version().header()...)
 	file := &Writer{Encoder{buf: buf, options: options, out: w}}
 	file.checkTarget()
 	return file

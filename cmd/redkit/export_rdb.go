@@ -15,12 +15,12 @@ func (e *export) asRDB(ctx context.Context, s *source) error {
 	if _, ok := terminalOf(s.console.out); ok {
 		return usageError("an RDB file is binary: send the output to a file")
 	}
-	target, err := e.settleTarget(ctx, s)
+	fieldTTLs, err := e.needsFieldTTLs(ctx, s)
 	if err != nil {
 		return err
 	}
 	var (
-		file     = persist.NewWriter(s.console.out, persist.WriterOptions{Target: target})
+		file     = persist.NewWriter(s.console.out, persist.WriterOptions{Target: e.target, FieldTTLs: fieldTTLs})
 		decoder  = codec.Decoder{Limits: new(keyspace.DefaultLimits())}
 		key      keyspace.Record
 		database int
@@ -48,10 +48,10 @@ func (e *export) asRDB(ctx context.Context, s *source) error {
 
 var errFieldTTL = errors.New("a field has a TTL")
 
-// settleTarget looks for field TTLs unless the target has been chosen, as the file's header comes first.
-func (e *export) settleTarget(ctx context.Context, s *source) (persist.Target, error) {
+// needsFieldTTLs looks for any unless the target has been chosen, as the file's header comes first.
+func (e *export) needsFieldTTLs(ctx context.Context, s *source) (bool, error) {
 	if e.target != persist.AnyTarget {
-		return e.target, nil
+		return false, nil
 	}
 	err := e.walk(ctx, s.silent(), "Looking for field TTLs", func(r *persist.Record) error {
 		if !r.FieldTTLs {
@@ -68,7 +68,7 @@ func (e *export) settleTarget(ctx context.Context, s *source) (persist.Target, e
 		return nil
 	})
 	if errors.Is(err, errFieldTTL) {
-		return persist.Redis74, nil
+		return true, nil
 	}
-	return persist.AnyTarget, err
+	return false, err
 }

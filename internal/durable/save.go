@@ -66,12 +66,10 @@ func Save(ctx context.Context, store *keyspace.Store, w io.Writer, options SaveO
 
 // makeRoomForFieldTTLs moves to a later target where that is allowed. Where it is not, the first such hash fails the save.
 func (o *SaveOptions) makeRoomForFieldTTLs() {
-	switch chosen := o.Writer.Target; {
-	case chosen == persist.AnyTarget:
-		o.Writer.Target = persist.Redis74
-	case !chosen.HoldsFieldTTLs() && o.MissedTarget != nil:
-		o.Writer.Target = persist.Redis74
-		o.MissedTarget(fmt.Errorf("%w: %v has no hash-field TTLs, so the file is for %v", persist.ErrTarget, chosen, o.Writer.Target))
+	o.Writer.FieldTTLs = true
+	if chosen := o.Writer.Target; chosen != persist.AnyTarget && !chosen.HoldsFieldTTLs() && o.MissedTarget != nil {
+		o.Writer.Target = persist.AnyTarget
+		o.MissedTarget(fmt.Errorf("%w: %v has no hash-field TTLs, so the file is for %v", persist.ErrTarget, chosen, persist.Redis74))
 	}
 }
 

@@ -3,6 +3,7 @@ package durable
 import (
 	"bytes"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,6 +34,22 @@ func TestTheFormatFollowsTheData(t *testing.T) {
 
 	k.run(t, "HPERSIST h FIELDS 1 a")
 	require.Equal(t, "REDIS0010", string(f.save()[:9]))
+}
+
+// A server crashes on the encoding that is not its own, so only a chosen target may get the older one.
+func TestFieldTTLsDoNotChooseTheEncodingOfAStream(t *testing.T) {
+	f := newFixture(t)
+	disputed := strings.Repeat("v", 16378)
+	(&kept{session: table.NewSession(f.h)}).run(t, "HSET h a 1", expireField, "XADD stream 1-1 f "+disputed)
+	for _, target := range []persist.Target{persist.AnyTarget, persist.Redis70} {
+		var file bytes.Buffer
+		options := SaveOptions{Writer: persist.WriterOptions{Target: target, NoCompression: true}, MissedTarget: func(error) {}}
+		require.NoError(t, Save(t.Context(), f.store, &file, options))
+		require.Equal(t, "REDIS0012", file.String()[:9])
+		require.Contains(t, file.String(), "\x1b\x06stream", "the type that only Redis 8.8 loads")
+		require.Contains(t, file.String(), disputed+"\x7f\xff")
+		require.Equal(t, f.digest(), f.digestOf(file.Bytes()))
+	}
 }
 
 func TestATargetThatIsTooOldLosesNothing(t *testing.T) {
