@@ -63,8 +63,11 @@ func (m *migration) withServer(ctx context.Context, c *console, server migrate.E
 	return m.withSpooled(ctx, c, fn, func(spool io.Writer) error {
 		bar := c.startProgress("Receiving")
 		defer bar.stop()
-		err := server.Download(ctx, func(rdb io.Reader) error {
+		err := server.Download(ctx, func(rdb io.Reader, share bool) error {
 			_, err := io.Copy(spool, metered{ctx, rdb, bar})
+			if bar.stop(); share {
+				c.note("the source is one node of a cluster, and gives only its own keys: run this for each primary")
+			}
 			return err
 		})
 		if err != nil {

@@ -1,16 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"net"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redkit/redkit/resp"
 	"github.com/redkit/redkit/server/servertest"
 )
 
@@ -40,6 +44,42 @@ func TestMigrateRefusesMistakes(t *testing.T) {
 	damaged := writeFile(t, "dump.rdb", whole[:len(whole)-1]+string([]byte{^whole[len(whole)-1]}))
 	invoke(t, "", "migrate", damaged, url).assertFailure(t, exitFailure, "checksum")
 	assert.Contains(t, succeed(t, "", "migrate", file, url, "--dry-run"), "0 keys equal, 1 expired, 5 missing.")
+}
+
+func TestMigrateTellsThatANodeHasOnlyItsShare(t *testing.T) {
+	rdb, target := sample(t), "redis://"+servertest.New(t).Addr()
+	bulk := func(text string) string { return fmt.Sprintf("$%d\r\n%s", len(text), text) }
+	for about, warned := range map[string]bool{
+		bulk("# Cluster\r\ncluster_enabled:1\r\n") + "\r\n": true,
+		bulk("# Cluster\r\ncluster_enabled:0\r\n") + "\r\n": false,
+		"-NOPERM no INFO\r\n":                               false,
+	} {
+		l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+		require.NoError(t, err)
+		var serving sync.WaitGroup
+		serving.Go(func() { answer(l, map[string]string{"INFO": about, "SYNC": bulk(rdb)}) })
+		got := invoke(t, "", "migrate", "redis://"+l.Addr().String(), target)
+		require.NoError(t, l.Close())
+		serving.Wait()
+		assert.Zero(t, got.code, got.err)
+		assert.Equal(t, warned, strings.Contains(got.err, "one node of a cluster"), about)
+	}
+}
+
+// answer gives one client these replies to its commands, and OK to any other.
+func answer(l net.Listener, replies map[string]string) {
+	conn, err := l.Accept()
+	if err != nil {
+		return
+	}
+	defer conn.Close()
+	for in := resp.NewReader(conn); ; {
+		command, err := in.Read()
+		if err != nil {
+			return
+		}
+		_, _ = fmt.Fprint(conn, cmp.Or(replies[command.Elems[0].Text], "+OK\r\n"))
+	}
 }
 
 func TestMigrateThroughTLS(t *testing.T) {

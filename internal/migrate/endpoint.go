@@ -48,18 +48,22 @@ func ParseURL(text string, secure *tls.Config) (Endpoint, error) {
 	return e, nil
 }
 
-// Download lends fn an RDB file of one instant of the server's data.
-func (e Endpoint) Download(ctx context.Context, fn func(rdb io.Reader) error) error {
+// Download lends fn an RDB file of one instant of the server's data, and says if that is only its share of a cluster's.
+func (e Endpoint) Download(ctx context.Context, fn func(rdb io.Reader, share bool) error) error {
 	conn, err := uplink.Access{User: e.User, Password: e.Password, TLS: e.TLS, Timeout: e.Timeout}.Connect(ctx, e.Addr)
 	if err != nil {
 		return withoutEcho(err)
 	}
 	defer conn.Close()
+	about, err := conn.Do("INFO", "cluster")
+	if _, refused := errors.AsType[*uplink.RefusedError](err); err != nil && !refused { // a user may be allowed only to replicate
+		return err
+	}
 	rdb, err := conn.Snapshot()
 	if err != nil {
 		return err
 	}
-	return fn(rdb)
+	return fn(rdb, info(about.Text).number("cluster_enabled") == 1)
 }
 
 func (e Endpoint) options(addr string, database int) *redis.UniversalOptions {
