@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"time"
@@ -52,16 +51,16 @@ func (g growth) excess() float64 { return max(g.time(), g.memory()) / g.tenfold(
 // cacheAllowance is the excess that a logarithm, a doubled table and the misses of a larger value explain.
 const cacheAllowance = 3
 
-func reportGrowth(w io.Writer, all []growth) {
+func reportGrowth(all []growth) {
 	slices.SortFunc(all, func(a, b growth) int { return cmp.Compare(b.excess(), a.excess()) })
-	fmt.Fprintf(w, "%6s %6s %7s %7s %11s  %s\n", "excess", "cost x", "time x", "alloc x", "huge ns", "case")
+	fmt.Printf("%6s %6s %7s %7s %11s  %s\n", "excess", "cost x", "time x", "alloc x", "huge ns", "case")
 	within := 0
 	for _, g := range all {
 		verdict := "  <- grows too fast"
 		if g.excess() <= cacheAllowance {
 			within, verdict = within+1, ""
 		}
-		fmt.Fprintf(w, "%6.2f %6.0f %7.1f %7.1f %11.0f  %s%s\n", g.excess(), g.tenfold(), g.time(), g.memory(), g.to.nanos, g.title(), verdict)
+		fmt.Printf("%6.2f %6.0f %7.1f %7.1f %11.0f  %s%s\n", g.excess(), g.tenfold(), g.time(), g.memory(), g.to.nanos, g.title(), verdict)
 	}
-	fmt.Fprintf(w, "%d of %d grow as documented.\n", within, len(all))
+	fmt.Printf("%d of %d grow as documented.\n", within, len(all))
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"runtime/pprof"
@@ -43,11 +42,11 @@ func main() {
 	}
 	switch {
 	case *tools:
-		timeTools(&p, os.Stdout, 1_009, 150_001)
+		timeTools(&p, 1_009, 150_001)
 	case *scaling:
-		reportGrowth(os.Stdout, newArena(&p).grow(chosen, *turn))
+		reportGrowth(newArena(&p).grow(chosen, *turn))
 	default:
-		reportGaps(os.Stdout, newArena(&p).race(chosen, chosenSizes, *turn))
+		reportGaps(newArena(&p).race(chosen, chosenSizes, *turn))
 	}
 }
 
@@ -99,17 +98,17 @@ const tolerance = 1.25
 
 func (r result) gap() float64 { return r.execution / r.redisExecution }
 
-func reportGaps(w io.Writer, results []result) {
+func reportGaps(results []result) {
 	slices.SortFunc(results, func(a, b result) int { return cmp.Compare(b.gap(), a.gap()) })
-	fmt.Fprintf(w, "%6s %10s %10s %10s %6s %10s %10s %9s  %-6s %s\n",
+	fmt.Printf("%6s %10s %10s %10s %6s %10s %10s %9s  %-6s %s\n",
 		"gap", "exec ns", "Redis ns", "typed ns", "wire x", "cmd/s", "Redis/s", "alloc B", "size", "case")
 	within := 0
 	for _, r := range results {
-		fmt.Fprintf(w, "%6.2f %10.0f %10.0f %10.0f %6.2f %10.0f %10.0f %9.0f  %-6s %s\n", r.gap(), r.execution,
+		fmt.Printf("%6.2f %10.0f %10.0f %10.0f %6.2f %10.0f %10.0f %9.0f  %-6s %s\n", r.gap(), r.execution,
 			r.redisExecution, r.typed, r.redisWire/r.wire, 1e9/r.wire, 1e9/r.redisWire, r.allocated, r.size.name, r.title())
 		if r.gap() <= tolerance {
 			within++
 		}
 	}
-	fmt.Fprintf(w, "%d of %d take at most %.2f times Redis's execution time.\n", within, len(results), tolerance)
+	fmt.Printf("%d of %d take at most %.2f times Redis's execution time.\n", within, len(results), tolerance)
 }

@@ -19,13 +19,13 @@ import (
 
 // timeTools runs the redkit program on a snapshot and a log that Redis wrote, with about so many keys.
 // "tour" is left out, as it reads no file.
-func timeTools(tb testing.TB, w io.Writer, keyCounts ...int) {
+func timeTools(tb testing.TB, keyCounts ...int) {
 	program := filepath.Join(tb.TempDir(), "redkit")
 	root, err := exec.CommandContext(tb.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/redkit/redkit").Output()
 	require.NoError(tb, err, "run this inside the bench module")
 	run(tb, "go", "-C", strings.TrimSpace(string(root)), "build", "-o", program, "./cmd/redkit")
 	beside := func(name string) string { return filepath.Join(filepath.Dir(realserver.Redis88.Binary), name) }
-	fmt.Fprintf(w, "%8s %-4s %8s  %-28s %9s %9s  %s\n", "keys", "file", "MiB", "subcommand", "ms", "peer ms", "peer")
+	fmt.Printf("%8s %-4s %8s  %-28s %9s %9s  %s\n", "keys", "file", "MiB", "subcommand", "ms", "peer ms", "peer")
 	for _, keys := range keyCounts {
 		snapshot, log := writeFiles(tb, keys)
 		for _, file := range []struct{ kind, dir, path, checker, appendOnly string }{
@@ -35,11 +35,11 @@ func timeTools(tb testing.TB, w io.Writer, keyCounts ...int) {
 			info, err := os.Stat(file.path)
 			require.NoError(tb, err)
 			row := func(name string, ours func(), peer string, theirs func()) {
-				fmt.Fprintf(w, "%8d %-4s %8.1f  %-28s %9.1f", keys, file.kind, float64(info.Size())/(1<<20), name, milliseconds(ours))
+				fmt.Printf("%8d %-4s %8.1f  %-28s %9.1f", keys, file.kind, float64(info.Size())/(1<<20), name, milliseconds(ours))
 				if theirs != nil {
-					fmt.Fprintf(w, " %9.1f  %s", milliseconds(theirs), peer)
+					fmt.Printf(" %9.1f  %s", milliseconds(theirs), peer)
 				}
-				fmt.Fprintln(w)
+				fmt.Println()
 			}
 			onFile := func(subcommand string) func() {
 				return func() { run(tb, program, append(strings.Fields(subcommand), file.path)...) }
@@ -107,7 +107,7 @@ func hasKeys(tb testing.TB, socket string) bool {
 	if err != nil {
 		return false
 	}
-	defer conn.Close()
+	defer func() { require.NoError(tb, conn.Close()) }()
 	var keys int
 	if _, err = io.WriteString(conn, "DBSIZE\r\n"); err == nil {
 		_, err = fmt.Fscanf(conn, ":%d", &keys)
