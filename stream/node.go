@@ -11,6 +11,8 @@ import (
 const (
 	// maxBlock bounds an entry and a node, as in Redis.
 	maxBlock = 1 << 30
+	// An entry takes more bytes in a file than here, and must stay within maxBlock there too.
+	nodeMargin, fieldMargin = 128, 20
 	// maxHeader bounds what an entry takes besides its fields.
 	maxHeader = binary.MaxVarintLen32 + 2*binary.MaxVarintLen64
 )
@@ -110,12 +112,13 @@ func measure(fields []string) (names, values int, err error) {
 	if len(fields) == 0 || len(fields)%2 != 0 {
 		return 0, 0, ErrFields
 	}
+	room := maxBlock - nodeMargin
 	for i := 0; i < len(fields); i += 2 {
 		name, value := textSize(fields[i]), textSize(fields[i+1])
-		if room := maxBlock - names - values; name > room || value > room-name {
+		if room -= fieldMargin; name > room || value > room-name {
 			return 0, 0, ErrTooLarge
 		}
-		names, values = names+name, values+value
+		names, values, room = names+name, values+value, room-name-value
 	}
 	return names, values, nil
 }

@@ -72,6 +72,7 @@ func TestRefusals(t *testing.T) {
 	require.ErrorIs(t, s.Add(ID{Ms: 4}, nil, Limits{}), ErrFields)
 	require.ErrorIs(t, s.Add(ID{Ms: 4}, reading[:3], Limits{}), ErrFields)
 	require.ErrorIs(t, s.Add(ID{Ms: 4}, slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 1024), Limits{}), ErrTooLarge)
+	require.ErrorIs(t, s.Add(ID{Ms: 4}, slices.Repeat([]string{strings.Repeat("x", 1<<20-4)}, 1024), Limits{}), ErrTooLarge, "no file could hold it")
 	require.ErrorIs(t, s.SetCounters(Counters{LastID: ID{Ms: 2}, EntriesAdded: 3}), ErrBelowTop)
 	require.ErrorIs(t, s.SetCounters(Counters{ID{Ms: 3}, ID{Ms: 4}, 3}), ErrBelowDeleted)
 	require.ErrorIs(t, s.SetCounters(Counters{LastID: ID{Ms: 3}, EntriesAdded: 2}), ErrBelowLength)
