@@ -198,5 +198,5 @@ func requireRows(t *testing.T, want, got []row, what string, ignored ...string) 
 			t.Fatalf("%s, key %.80v differs:\nwant ...%.300s\ngot  ...%.300s", what, want[i]["key"], w[at:], g[at:])
 		}
 	}
-	require.Equal(t, len(want), len(got), what)
+	require.Len(t, got, len(want), what)
 }

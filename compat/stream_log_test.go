@@ -70,7 +70,7 @@ func TestStreamLogsOfRealServers(t *testing.T) {
 
 			log, err := os.Open(filepath.Join(dir, "appendonlydir", "appendonly.aof.1.incr.aof"))
 			require.NoError(t, err)
-			defer log.Close()
+			t.Cleanup(func() { require.NoError(t, log.Close()) })
 			require.NoError(t, withRig(keyspace.DefaultLimits(), func(ours *rig.Rig) error {
 				replayLog(t, dispatch.NewReplayer(ours.Handle()), resp.NewReader(log))
 				got, err := rig.Dump(ours.Store, ours.Store.Now())

@@ -64,8 +64,10 @@ func BenchmarkFollow(b *testing.B) {
 		b.Run(l.name, func(b *testing.B) {
 			var stream []byte
 			rng, count := rand.New(rand.NewPCG(1, 1)), 0
-			for n, added := 0, 0; count < *commands; n, count = n+1, count+added {
+			for n := 0; count < *commands; n++ {
+				var added int
 				stream, added = l.load(stream, keys[rng.IntN(len(keys))], n)
+				count += added
 			}
 			figures := map[string][]float64{}
 			speed := func(name string, took time.Duration) {

@@ -30,6 +30,6 @@ func TestBullMQ(t *testing.T) {
 
 	runNode(t, "bullmq", socket)
 	c := redis.NewClient(&redis.Options{Network: "unix", Addr: socket})
-	defer c.Close()
+	t.Cleanup(func() { require.NoError(t, c.Close()) })
 	require.Equal(t, "bullmq", must(c.Get(t.Context(), "finished").Result()))
 }
