@@ -33,7 +33,9 @@ func treeSize[K any](n int) int {
 	if n < 2*treeDegree {
 		return headers + treeNode + alloc.Scanned(item<<bits.Len(uint(n-1)))
 	}
-	perItem := (treeNode + alloc.Scanned(2*treeDegree*item)) * 9 / 8 / treeDegree
+	// A node starts as half of one that has split, and doubles. On 64 bits that half's size class has room for one more item.
+	const room = 2 * (treeDegree - 1 + word/8)
+	perItem := (treeNode + alloc.Scanned(room*item)) * 9 / 8 / treeDegree
 	return headers + n*perItem
 }
 
