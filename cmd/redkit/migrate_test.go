@@ -72,7 +72,7 @@ func answer(l net.Listener, replies map[string]string) {
 	if err != nil {
 		return
 	}
-	defer conn.Close()
+	defer conn.Close() //nolint:errcheck // The client has had its reply.
 	for in := resp.NewReader(conn); ; {
 		command, err := in.Read()
 		if err != nil {
