@@ -4,11 +4,8 @@ package main
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"io"
 	"io/fs"
 	"net"
@@ -183,22 +180,6 @@ func listenOnLoopback(t *testing.T) (l net.Listener, port string) {
 	return l, strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
 }
 
-// selfSigned writes a certificate for loopback, and its key, to one file.
-func selfSigned(t *testing.T, path string) tls.Certificate {
-	public, private, err := ed25519.GenerateKey(nil)
-	require.NoError(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	require.NoError(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	require.NoError(t, err)
-	text := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	require.NoError(t, os.WriteFile(path, text, 0o600))
-	pair, err := tls.X509KeyPair(text, text)
-	require.NoError(t, err)
-	return pair
-}
-
 func TestServeTLS(t *testing.T) {
 	// The replies to a client with the right certificate, with none, and with a stranger's.
 	for mode, want := range map[string][3]string{"yes": {"+PONG", "", ""}, "optional": {"+PONG", "+PONG", ""}, "no": {"+PONG", "+PONG", "+PONG"}} {
@@ -222,4 +203,22 @@ func TestServeTLS(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestServeSkipsAndKeepsToItsTarget(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("dump.rdb", []byte(arrayFile), 0o600))
+	invoke(t, "", serveArgs(t, "")...).assertFailure(t, exitFailure, "try --skip-unsupported yes")
+
+	s := startService(t, "--skip-unsupported yes --rdb-target redis-7.2")
+	assert.Contains(t, readFile(t, "log"), "in database 0: array")
+	assert.Equal(t, arrayFile, readFile(t, "originals.skipped-1/dump.rdb"))
+	assert.Equal(t, "REDIS0011", readFile(t, "dump.rdb")[:9])
+	assert.Contains(t, s.ask("HSETEX h EX 1000 FIELDS 1 f v\nSAVE"), "redis-7.2 has no hash-field TTLs")
+	assert.Equal(t, ":2", s.ask("INCR k\nSHUTDOWN"))
+	<-s.done
+	s.result.assertFailure(t, exitFailure, "so the file is for redis-7.4")
+
+	assert.Equal(t, ":2 2 +OK", startService(t, "--rdb-target valkey-9.1").ask("DBSIZE\nGET k\nSAVE"))
+	assert.Equal(t, "VALKEY080", readFile(t, "dump.rdb")[:9])
 }

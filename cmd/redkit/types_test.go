@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"os"
 	"strings"
 	"testing"
 
@@ -96,22 +95,4 @@ func TestSkippingWhatIsNotModelled(t *testing.T) {
 		assert.Equal(t, "\"1\"\n", got.out)
 		assert.Contains(t, got.err, "skipped: key")
 	}
-}
-
-func TestServeSkipsAndKeepsToItsTarget(t *testing.T) {
-	t.Chdir(t.TempDir())
-	require.NoError(t, os.WriteFile("dump.rdb", []byte(arrayFile), 0o600))
-	invoke(t, "", serveArgs(t, "")...).assertFailure(t, exitFailure, "try --skip-unsupported yes")
-
-	s := startService(t, "--skip-unsupported yes --rdb-target redis-7.2")
-	assert.Contains(t, readFile(t, "log"), "in database 0: array")
-	assert.Equal(t, arrayFile, readFile(t, "originals.skipped-1/dump.rdb"))
-	assert.Equal(t, "REDIS0011", readFile(t, "dump.rdb")[:9])
-	assert.Contains(t, s.ask("HSETEX h EX 1000 FIELDS 1 f v\nSAVE"), "redis-7.2 has no hash-field TTLs")
-	assert.Equal(t, ":2", s.ask("INCR k\nSHUTDOWN"))
-	<-s.done
-	s.result.assertFailure(t, exitFailure, "so the file is for redis-7.4")
-
-	assert.Equal(t, ":2 2 +OK", startService(t, "--rdb-target valkey-9.1").ask("DBSIZE\nGET k\nSAVE"))
-	assert.Equal(t, "VALKEY080", readFile(t, "dump.rdb")[:9])
 }
