@@ -236,3 +236,16 @@ func BenchmarkCount(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkUnion(b *testing.B) {
+	for _, n := range []int{10, 500, 100_000} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			x, y := numbered(b, 0, n), numbered(b, n, 2*n)
+			for b.Loop() {
+				var u Union
+				_, _ = u.Add(x), u.Add(y)
+				u.Count()
+			}
+		})
+	}
+}

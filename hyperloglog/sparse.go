@@ -28,17 +28,22 @@ type run struct {
 }
 
 func readRun(b []byte) run {
-	switch {
-	case len(b) == 0:
-		return run{}
-	case b[0] >= valueTag:
-		return run{b[0]>>2&(maxSparseRank-1) + 1, int(b[0]%maxValueRun) + 1, 1}
-	case b[0] < longZeroTag:
-		return run{0, int(b[0]) + 1, 1}
-	case len(b) == 1:
+	if len(b) == 0 || len(b) == 1 && b[0]&(valueTag|longZeroTag) == longZeroTag {
 		return run{}
 	}
-	return run{0, (int(b[0]-longZeroTag)<<8 | int(b[1])) + 1, 2}
+	return wholeRun(b, 0)
+}
+
+// wholeRun reads a run that is not cut short. It is small enough to be inlined.
+func wholeRun(b []byte, at int) run {
+	first := int(b[at])
+	if first >= valueTag {
+		return run{uint8(first>>2&(maxSparseRank-1) + 1), first&(maxValueRun-1) + 1, 1}
+	}
+	if first < longZeroTag {
+		return run{0, first + 1, 1}
+	}
+	return run{0, (first-longZeroTag)<<8 + int(b[at+1]) + 1, 2}
 }
 
 // appendRun appends nothing for a length of 0.
@@ -66,7 +71,7 @@ func checkRuns(sparse []byte) error {
 func allRuns(sparse []byte) iter.Seq2[int, run] {
 	return func(yield func(int, run) bool) {
 		for first, at := 0, 0; at < len(sparse); {
-			r := readRun(sparse[at:])
+			r := wholeRun(sparse, at)
 			if !yield(first, r) {
 				return
 			}
