@@ -14,6 +14,7 @@ import (
 var now atomic.Int64
 
 func main() {
+	now.Store(0)
 	lesson.Title("fieldttl: deadlines inside a hash", `
 		A session can last for days, while its login code is good for seconds. HEXPIRE
 		gives one field a TTL of its own. In this lesson we move the clock by hand, in

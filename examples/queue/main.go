@@ -16,6 +16,7 @@ import (
 var second atomic.Int64
 
 func main() {
+	second.Store(0)
 	lesson.Title("queue: jobs that outlive their workers", `
 		A list with a push at one end and a pop at the other is a queue, until a worker
 		dies holding a job. A reliable queue never removes a job to hand it out. It
