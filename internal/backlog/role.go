@@ -155,9 +155,9 @@ func (f Follower) CaughtUp(at time.Time) {
 }
 
 // Await returns once the store has reached a position in the history that it follows.
-func (f Follower) Await(ctx context.Context, id string, offset int64) error {
+func (f Follower) Await(ctx context.Context, at Position) error {
 	l := f.log
-	return l.await(ctx, func() (bool, error) { return l.at.ID == id && l.at.Offset >= offset, nil })
+	return l.await(ctx, func() (bool, error) { return l.at.ID == at.ID && l.at.Offset >= at.Offset, nil })
 }
 
 // Announced returns where the store's server, if it has one, wants to be reached.

@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -133,17 +131,4 @@ func (c *Conn) skipKeepalives() error {
 			return c.in.UnreadByte()
 		}
 	}
-}
-
-// parseInfo finds a server's position in the text of INFO.
-func parseInfo(info string) (id string, offset int64, err error) {
-	field := func(name string) string {
-		_, rest, _ := strings.Cut(info, "\n"+name+":")
-		value, _, _ := strings.Cut(rest, "\r")
-		return value
-	}
-	if offset, err = strconv.ParseInt(field("master_repl_offset"), 10, 64); err != nil || field("master_replid") == "" {
-		return "", 0, errors.New("the primary's INFO does not give its position")
-	}
-	return field("master_replid"), offset, nil
 }

@@ -289,14 +289,14 @@ func (l *Link) CatchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		id, offset, err := l.askPosition(ctx)
+		at, err := l.askPosition(ctx)
 		if err != nil {
 			return err
 		}
 		// If the link breaks meanwhile, that history may have ended.
 		waiting, cancel := context.WithCancel(ctx)
 		release := context.AfterFunc(streaming, cancel)
-		err = l.log.Await(waiting, id, offset)
+		err = l.log.Await(waiting, at)
 		release()
 		if cancel(); err == nil || ctx.Err() != nil || streaming.Err() == nil {
 			return err
@@ -304,15 +304,15 @@ func (l *Link) CatchUp(ctx context.Context) error {
 	}
 }
 
-func (l *Link) askPosition(ctx context.Context) (id string, offset int64, err error) {
+func (l *Link) askPosition(ctx context.Context) (backlog.Position, error) {
 	conn, err := l.config.Access().Connect(ctx, l.Status().Addr)
 	if err != nil {
-		return "", 0, err
+		return backlog.Position{}, err
 	}
 	defer conn.Close()
 	info, err := conn.Do("INFO", "replication")
 	if err != nil {
-		return "", 0, err
+		return backlog.Position{}, err
 	}
 	return parseInfo(info.Text)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -65,10 +64,8 @@ func (s *session) handshake() error {
 		s.from, s.from.ID = at, words[1]
 		err = s.link.log.Resumed(at, words[1])
 	case named && len(words) == 3 && words[0] == "FULLRESYNC":
-		s.from.ID, s.snapshot = words[1], true
-		if s.from.Offset, err = strconv.ParseInt(words[2], 10, 64); s.from.Offset < 0 || s.from.Offset > math.MaxInt64/2 {
-			err = fmt.Errorf("the offset %.30s is out of range", words[2])
-		}
+		s.snapshot = true
+		s.from, err = parsePosition(words[1], words[2])
 	default:
 		err = fmt.Errorf("the answer to PSYNC is %.100v", reply)
 	}
