@@ -135,9 +135,9 @@ func TestRootNamesAllThatCommandsUse(t *testing.T) {
 	require.Contains(t, inCommand, "XAddOptions")
 	require.Contains(t, borrowed, "stream.ID")
 
-	notForUsers := strings.Fields("Reads Commands Blocking On WireGeoRadiusStore WirePFToDense")
+	embedded := strings.Fields("Reads Commands Blocking")
 	for _, name := range inCommand {
-		assert.True(t, slices.Contains(inRoot, name) || slices.Contains(notForUsers, name), "command.%s", name)
+		assert.True(t, slices.Contains(inRoot, name) || slices.Contains(embedded, name), "command.%s", name)
 	}
 	for _, name := range inStream {
 		if strings.HasPrefix(name, "Err") && name != "ErrCorrupt" { // only its Builder gives that

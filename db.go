@@ -8,6 +8,8 @@ import (
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/backend"
 	"github.com/redkit/redkit/internal/backlog"
+	"github.com/redkit/redkit/internal/bridge"
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/pubsub"
@@ -15,19 +17,29 @@ import (
 
 // The aliases keep the embedded fields unexported.
 type (
-	reads    = command.Reads
 	commands = command.Commands
 	blocking = command.Blocking
+	provider = backend.Provider
+	door     = bridge.Door
 )
 
-// DB is a handle on one numbered database of a store. Besides the methods below
-// it has every command of [command.Blocking]. It is safe for concurrent use.
+// DB is a handle on one numbered database of a store. It is safe for concurrent use.
+//
+// Besides the methods below it has every command: those of [command.Reads],
+// [command.Commands] and [command.Blocking]. The package's doc lists them, and this explains one:
+//
+//	go doc redkit/command XAdd
 type DB struct {
 	blocking
 	handle keyspace.Handle
 	*instance
 	provider
+	door
 }
+
+// Backend is where a cache or a queue keeps its data: a [*DB], or a *remote.Client for a
+// real Redis. Those are its only implementations, and it has no method for users to call.
+type Backend = backend.Backend
 
 // instance is what all handles on a store share.
 type instance struct {
@@ -59,7 +71,13 @@ func Open(options Options) (*DB, error) {
 }
 
 func (in *instance) newDB(h keyspace.Handle) *DB {
-	return &DB{command.On(h), h, in, backend.Provide(backend.NewEmbedded(h, in.directory, in.backlog))}
+	return &DB{
+		blocking: dispatch.Typed(h),
+		handle:   h,
+		instance: in,
+		provider: backend.Provide(backend.NewEmbedded(h, in.directory, in.backlog)),
+		door:     bridge.NewDoor(bridge.Inside{Handle: h, Broker: in.broker, Backlog: in.backlog, Directory: in.directory}),
+	}
 }
 
 // Select returns a handle on another database of the same store, or ErrNoDatabase.
@@ -86,12 +104,6 @@ func (db *DB) Close() error {
 	}
 	return nil
 }
-
-// Stats counts over all databases.
-type Stats = keyspace.Stats
-
-// Stats returns the store's counts. It takes no lock.
-func (db *DB) Stats() Stats { return db.store.Stats() }
 
 // SetMaxMemory changes [Options.MaxMemory], and evicts down to it if the policy allows.
 func (db *DB) SetMaxMemory(bytes int64) error {

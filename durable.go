@@ -63,12 +63,6 @@ type Persistence struct {
 // SaveRule asks for a snapshot once the last is at least After old and Changes changes behind.
 type SaveRule = durable.SaveRule
 
-// PersistenceStatus describes the log's size and health, and the rewrites and saves.
-type PersistenceStatus = durable.Status
-
-// JobStatus describes the rewrites, or the saves, in a [PersistenceStatus].
-type JobStatus = durable.JobStatus
-
 // FileError is why Open could not load a File, and at which Offset. Find it with
 // errors.As. It wraps ErrCorrupt if the file is damaged.
 type FileError = durable.FileError
@@ -143,12 +137,4 @@ func (db *DB) onDirectory(ctx context.Context, name string, call func(*durable.D
 		return cmp.Or[error](db.handle.Usable(name), &Error{Command: name, Err: ErrNotDurable})
 	}
 	return call(db.directory, ctx)
-}
-
-// PersistenceStatus never waits for a command or the disk. Without a Dir it is the zero value.
-func (db *DB) PersistenceStatus() PersistenceStatus {
-	if db.directory == nil {
-		return PersistenceStatus{}
-	}
-	return db.directory.Status()
 }

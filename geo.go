@@ -18,7 +18,7 @@ type (
 	GeoQuery = command.GeoQuery
 	// GeoMatch is a Member that a search has found, with its Distance and its Point.
 	GeoMatch = command.GeoMatch
-	// GeoStoreOptions says whether GeoSearchStoreWith stores Distances.
+	// GeoStoreOptions are the flags of GeoSearchStoreWith, such as Distances.
 	GeoStoreOptions = command.GeoStoreOptions
 )
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/pubsub"
 )
 
@@ -34,7 +35,7 @@ func (db *DB) Publish(channel, payload string) (receivers int, err error) {
 // Publish sends a message when the transaction commits, and never if it rolls
 // back. It returns how many subscriptions match now.
 func (tx *Tx) Publish(channel, payload string) (receivers int, err error) {
-	return tx.broker.Publish(&tx.handle, pubsub.Channel, channel, payload)
+	return tx.broker.Publish((*keyspace.Handle)(&tx.Reads), pubsub.Channel, channel, payload)
 }
 
 // Subscription receives a message once for each of its channels and patterns that

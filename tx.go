@@ -5,31 +5,30 @@ import (
 	"sync/atomic"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/pubsub"
 )
 
-// Tx is a running transaction. It has every command of [command.Commands], and
-// is valid until its callback returns: after that they give ErrTxDone.
+// Tx is a running transaction. It is valid until its callback returns: after that its methods give ErrTxDone.
+//
+// Besides the methods below it has every command that does not wait: those of [command.Reads]
+// and [command.Commands]. The package's doc lists them, and this explains one:
+//
+//	go doc redkit/command XAdd
 type Tx struct {
 	commands
-	handle keyspace.Handle
 	broker *pubsub.Broker
 }
 
 // ReadTx is a running read-only transaction, with the commands of [command.Reads].
-type ReadTx struct {
-	reads
-	handle keyspace.Handle
-}
+type ReadTx struct{ command.Reads }
 
-func newTx(h keyspace.Handle, b *pubsub.Broker) Tx { return Tx{command.On(h).Commands, h, b} }
-
-func newReadTx(h keyspace.Handle) ReadTx { return ReadTx{command.On(h).Reads, h} }
+func newTx(h keyspace.Handle, b *pubsub.Broker) Tx { return Tx{dispatch.Typed(h).Commands, b} }
 
 // Select returns the same transaction on another database.
 func (tx *Tx) Select(number int) (*Tx, error) {
-	h, err := selectIn(tx.handle, number)
+	h, err := selectIn(keyspace.Handle(tx.Reads), number)
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +37,11 @@ func (tx *Tx) Select(number int) (*Tx, error) {
 
 // Select returns the same transaction on another database.
 func (tx *ReadTx) Select(number int) (*ReadTx, error) {
-	h, err := selectIn(tx.handle, number)
+	h, err := selectIn(keyspace.Handle(tx.Reads), number)
 	if err != nil {
 		return nil, err
 	}
-	return new(newReadTx(h)), nil
+	return &ReadTx{command.Reads(h)}, nil
 }
 
 func selectIn(h keyspace.Handle, number int) (keyspace.Handle, error) {
@@ -82,7 +81,7 @@ func (db *DB) View(ctx context.Context, fn func(tx *ReadTx) error) error {
 		permit keyspace.Tx
 		tx     ReadTx
 	}
-	run.tx = newReadTx(db.handle.In(&run.permit))
+	run.tx.Reads = command.Reads(db.handle.In(&run.permit))
 	return db.handle.Transact(ctx, "View", keyspace.ReadOnly, &run.permit, nil, func() error { return fn(&run.tx) })
 }
 

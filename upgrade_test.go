@@ -157,7 +157,7 @@ func requireKept(t *testing.T, from string) {
 	}
 	t.Run("spool", func(t *testing.T) { requireKeptSpool(t, openCopy(t, "directory"), openCopy(t, "spool")) })
 	t.Run("bloom", func(t *testing.T) {
-		filter, err := bloom.Parse(must(os.ReadFile(filepath.Join(from, "filter.bloom"))))
+		filter, err := bloom.FromBytes(must(os.ReadFile(filepath.Join(from, "filter.bloom"))))
 		require.NoError(t, err)
 		for word := range strings.FieldsSeq(twentyWords) {
 			assert.True(t, filter.Contains(word), word)

@@ -45,7 +45,7 @@ func TestOpensWhatThisVersionWrites(t *testing.T) {
 	require.NoError(t, errors.Join(db.Close(), spool.Close()))
 
 	filter := must(bloom.Collect(100, 0.001, strings.FieldsSeq(twentyWords)))
-	require.NoError(t, os.WriteFile(filepath.Join(to, "filter.bloom"), filter.Append(nil), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(to, "filter.bloom"), filter.AppendTo(nil), 0o600))
 	requireKept(t, to)
 }
 

@@ -31,7 +31,7 @@ type block [blockWords]uint64
 
 func (b *block) word(i int) uint64 { return atomic.LoadUint64(&b[i]) }
 
-// Filter is a Bloom filter, which [New], [Collect] or [Parse] makes. It is safe for concurrent use.
+// Filter is a Bloom filter, which [New], [Collect] or [FromBytes] makes. It is safe for concurrent use.
 type Filter struct {
 	blocks []block
 }

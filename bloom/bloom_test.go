@@ -66,14 +66,14 @@ func TestSerialisedFormIsStable(t *testing.T) {
 		"0000810000000200000020100200000000800001100000000000200002000002" +
 		"0008000000020004000020000020000800100000001004000080110000000000" +
 		"19ef96749fe6eddd"
-	data := filled(t, 3, 0.01).Append(nil)
+	data := filled(t, 3, 0.01).AppendTo(nil)
 	assert.Equal(t, stored, hex.EncodeToString(data))
 	for i := range data {
-		_, err := bloom.Parse(data[:i])
+		_, err := bloom.FromBytes(data[:i])
 		assert.ErrorIs(t, err, bloom.ErrCorrupt)
 		damaged := slices.Clone(data)
 		damaged[i] ^= 1
-		_, err = bloom.Parse(damaged)
+		_, err = bloom.FromBytes(damaged)
 		assert.ErrorIs(t, err, bloom.ErrCorrupt)
 	}
 }
@@ -92,7 +92,7 @@ func TestConcurrentAddsLoseNothing(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	assert.Equal(t, filled(t, writers*each, 0.01).Append(nil), f.Append(nil))
+	assert.Equal(t, filled(t, writers*each, 0.01).AppendTo(nil), f.AppendTo(nil))
 }
 
 func TestHeapSize(t *testing.T) {
@@ -122,7 +122,7 @@ func FuzzFilter(f *testing.F) {
 		}
 		require.EqualValues(t, len(model), filter.Layout().BitsSet)
 		require.Zero(t, merged.Layout().BitsSet)
-		parsed, err := bloom.Parse(filter.Append([]byte("x"))[1:])
+		parsed, err := bloom.FromBytes(filter.AppendTo([]byte("x"))[1:])
 		require.NoError(t, err)
 		require.NoError(t, merged.Merge(parsed))
 		require.NoError(t, merged.Check())

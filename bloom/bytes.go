@@ -16,8 +16,8 @@ const (
 	checksumSize = 8
 )
 
-// Append appends the serialised form to dst. It has every key that was added before the call. O(size).
-func (f *Filter) Append(dst []byte) []byte {
+// AppendTo appends the serialised form to dst. It has every key that was added before the call. O(size).
+func (f *Filter) AppendTo(dst []byte) []byte {
 	start := len(dst)
 	dst = slices.Grow(dst, headerSize+len(f.blocks)*blockBytes+checksumSize)
 	dst = append(append(dst, magic...), version)
@@ -30,9 +30,9 @@ func (f *Filter) Append(dst []byte) []byte {
 	return binary.LittleEndian.AppendUint64(dst, xxhash.Sum64(dst[start:]))
 }
 
-// Parse copies a filter out of its serialised form. Anything else is ErrCorrupt:
+// FromBytes copies a filter out of its serialised form. Anything else is ErrCorrupt:
 // one lost bit would hide keys. O(size).
-func Parse(data []byte) (*Filter, error) {
+func FromBytes(data []byte) (*Filter, error) {
 	if len(data) < headerSize+checksumSize || !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, fmt.Errorf("%w: no header", ErrCorrupt)
 	}

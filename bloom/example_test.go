@@ -16,7 +16,7 @@ func Example() {
 	fmt.Println(taken.Contains("ann"), taken.Contains("bob"))
 
 	// Another process can read the same filter.
-	shared, err := bloom.Parse(taken.Append(nil))
+	shared, err := bloom.FromBytes(taken.AppendTo(nil))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -16,17 +16,17 @@ func FuzzParse(f *testing.F) {
 	filter, err := bloom.New(10, 0.01)
 	require.NoError(f, err)
 	filter.Add("a")
-	whole := filter.Append(nil)
+	whole := filter.AppendTo(nil)
 	f.Add(whole[:len(whole)-8])
 	f.Add([]byte("RKBF\x01\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		data := binary.LittleEndian.AppendUint64(slices.Clip(body), xxhash.Sum64(body))
-		parsed, err := bloom.Parse(data)
+		parsed, err := bloom.FromBytes(data)
 		if err != nil {
 			require.ErrorIs(t, err, bloom.ErrCorrupt)
 			return
 		}
-		require.Equal(t, data, parsed.Append(nil))
+		require.Equal(t, data, parsed.AppendTo(nil))
 		parsed.Add("key")
 		require.True(t, parsed.Contains("key"))
 	})

@@ -37,7 +37,7 @@ func FuzzShard(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stored string) {
 		s := openShard(stored)
 		if s.filter != nil {
-			require.Contains(t, stored, string(s.filter.Append(nil)))
+			require.Contains(t, stored, string(s.filter.AppendTo(nil)))
 		}
 		require.Equal(t, s, openShard(s.seal()))
 	})

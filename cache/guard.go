@@ -49,9 +49,9 @@ func openShard(stored string) (s shard) {
 	if size > uint64(len(filters)) {
 		return shard{}
 	}
-	s.filter, _ = bloom.Parse(filters[:size])
+	s.filter, _ = bloom.FromBytes(filters[:size])
 	if len(filters) > int(size) {
-		if added, err := bloom.Parse(filters[size:]); err == nil {
+		if added, err := bloom.FromBytes(filters[size:]); err == nil {
 			s.build, s.added = word(stored[1:]), added
 		}
 	}
@@ -63,11 +63,11 @@ func (s shard) seal() string {
 	b[0] = shardVersion
 	binary.LittleEndian.PutUint64(b[1:], s.build)
 	if s.filter != nil {
-		b = s.filter.Append(b)
+		b = s.filter.AppendTo(b)
 	}
 	binary.LittleEndian.PutUint64(b[9:], uint64(len(b)-shardHeader))
 	if s.added != nil {
-		b = s.added.Append(b)
+		b = s.added.AppendTo(b)
 	}
 	return view.String(b)
 }

@@ -112,7 +112,7 @@ type OptionalInt struct {
 // BitFieldRO returns integers from a key's string. Bits past the end, and those of a missing key, are 0. O(1) for each.
 func (c *Reads) BitFieldRO(key string, integers ...BitInt) (values []int64, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "BITFIELD_RO", key); err != nil {
+	if err = c.handle().Read(&op, "BITFIELD_RO", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -136,7 +136,7 @@ func (c *Reads) BitFieldRO(key string, integers ...BitInt) (values []int64, err 
 // starts empty. O(1) for each step, on the terms of [Commands.SetBit].
 func (c *Commands) BitField(key string, steps ...BitFieldOp) (results []OptionalInt, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "BITFIELD", key); err != nil {
+	if err = c.handle().Write(&op, "BITFIELD", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)

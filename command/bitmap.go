@@ -21,7 +21,7 @@ var ErrBitOperator = errors.New("the operator does not take that many sources")
 // [MaxBitOffset] is ErrOutOfRange. O(1) amortised, but the first edit of a string that was set whole copies it.
 func (c *Commands) SetBit(key string, offset int64, on bool) (was bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SETBIT", key); err != nil {
+	if err = c.handle().Write(&op, "SETBIT", key); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -58,7 +58,7 @@ func bitsAround(op *keyspace.Op, key string, offset int64) (text string, err err
 // An offset that is negative or past [MaxBitOffset] is ErrOutOfRange. O(1).
 func (c *Reads) GetBit(key string, offset int64) (on bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "GETBIT", key); err != nil {
+	if err = c.handle().Read(&op, "GETBIT", key); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -108,7 +108,7 @@ func (c *Reads) BitCount(key string) (int64, error) { return c.BitCountWith(key,
 
 // BitCountWith is [Reads.BitCount] for a span. O(span).
 func (c *Reads) BitCountWith(key string, span BitSpan) (n int64, err error) {
-	err = c.h.ViewText("BITCOUNT", key, func(text string, _ bool) {
+	err = c.handle().ViewText("BITCOUNT", key, func(text string, _ bool) {
 		b := view.Bytes(text)
 		if first, last, ok := span.resolve(len(b)); ok && (span.end >= span.start || span.start >= 0) {
 			n = bitmap.Count(b, first, last)
@@ -126,7 +126,7 @@ func (c *Reads) BitPos(key string, on bool) (offset int64, ok bool, err error) {
 // BitPosWith is [Reads.BitPos] for a span. The offset still counts from the start of
 // the string. As in Redis, a missing key has its first clear bit at 0, whatever the span.
 func (c *Reads) BitPosWith(key string, on bool, span BitSpan) (offset int64, ok bool, err error) {
-	err = c.h.ViewText("BITPOS", key, func(text string, found bool) {
+	err = c.handle().ViewText("BITPOS", key, func(text string, found bool) {
 		b := view.Bytes(text)
 		first, last, some := span.resolve(len(b))
 		if !some {
@@ -139,18 +139,18 @@ func (c *Reads) BitPosWith(key string, on bool, span BitSpan) (offset int64, ok 
 }
 
 // BitOperator is a way for [Commands.BitOp] to combine strings.
-type BitOperator = bitmap.Operator
+type BitOperator string
 
 // Each operator says when a bit of the result is set.
 const (
-	BitAnd   = bitmap.And   // it is in every source
-	BitOr    = bitmap.Or    // it is in some source
-	BitXor   = bitmap.Xor   // it is in an odd number of sources
-	BitNot   = bitmap.Not   // it is not in the only source
-	BitDiff  = bitmap.Diff  // it is in the first of several sources, and no other
-	BitDiff1 = bitmap.Diff1 // it is not in the first of several sources, but in another
-	BitAndOr = bitmap.AndOr // it is in the first of several sources, and another
-	BitOne   = bitmap.One   // it is in exactly one source
+	BitAnd   = BitOperator(bitmap.And)   // it is in every source
+	BitOr    = BitOperator(bitmap.Or)    // it is in some source
+	BitXor   = BitOperator(bitmap.Xor)   // it is in an odd number of sources
+	BitNot   = BitOperator(bitmap.Not)   // it is not in the only source
+	BitDiff  = BitOperator(bitmap.Diff)  // it is in the first of several sources, and no other
+	BitDiff1 = BitOperator(bitmap.Diff1) // it is not in the first of several sources, but in another
+	BitAndOr = BitOperator(bitmap.AndOr) // it is in the first of several sources, and another
+	BitOne   = BitOperator(bitmap.One)   // it is in exactly one source
 )
 
 // BitOp replaces destination, whatever its type and TTL, with a combination of strings, and returns
@@ -158,11 +158,11 @@ const (
 // zeros. An empty result deletes destination. O(length) for each source.
 func (c *Commands) BitOp(operator BitOperator, destination string, sources ...string) (length int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, "BITOP", destination, sources...); err != nil {
+	if err = c.handle().WriteAcross(&op, "BITOP", destination, sources...); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
-	if !operator.Takes(len(sources)) {
+	if !bitmap.Operator(operator).Takes(len(sources)) {
 		return 0, ErrBitOperator
 	}
 	inputs := make([][]byte, 0, 8)
@@ -182,7 +182,7 @@ func (c *Commands) BitOp(operator BitOperator, destination string, sources ...st
 	if err != nil {
 		return 0, err
 	}
-	operator.Combine(result, inputs)
+	bitmap.Operator(operator).Combine(result, inputs)
 	switch operator {
 	case BitAnd, BitOr, BitXor, BitNot:
 		op.Log("BITOP", string(operator), destination)

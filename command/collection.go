@@ -16,7 +16,7 @@ type collection interface {
 // readCollection runs a command that only reads one key. It calls read unless the key is missing.
 func readCollection[V collection](c *Reads, name, key string, read func(V)) (err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, name, key); err != nil {
+	if err = c.handle().Read(&op, name, key); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -57,7 +57,7 @@ func scanCollection[V collection](c *Reads, name, key string, options *ScanOptio
 // learns exactly how many are wanted, and whether they may repeat.
 func pickRandom[V collection](c *Reads, name, key string, count int, pick func(v V, n int, repeats bool, rng *rand.Rand)) (err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, name, key); err != nil {
+	if err = c.handle().Read(&op, name, key); err != nil {
 		return err
 	}
 	defer op.Close(&err)

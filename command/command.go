@@ -5,8 +5,14 @@ import (
 	"github.com/redkit/redkit/internal/str"
 )
 
-// Reads has the commands that change nothing.
-type Reads struct{ h keyspace.Handle }
+// Reads has the commands that change nothing. Its zero value is not usable: they
+// come from redkit.Open, as the methods of a DB, a Tx or a ReadTx.
+type Reads handle
+
+// A Reads is a handle with other methods, so redkit's own packages convert between the two, and need no constructor.
+type handle = keyspace.Handle
+
+func (c *Reads) handle() *handle { return (*handle)(c) }
 
 // Commands has every command that does not wait.
 type Commands struct{ Reads }

@@ -15,7 +15,7 @@ import (
 // key counts as 0, and a TTL is kept. It fails with ErrNotInteger or ErrOverflow. O(1).
 func (c *Commands) IncrBy(key string, n int64) (sum int64, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "INCRBY", key); err != nil {
+	if err = c.handle().Write(&op, "INCRBY", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -81,7 +81,7 @@ func (c *Commands) IncrByFloat(key string, n float64) (sum float64, err error) {
 // or ErrNaN. O(1).
 func (c *Commands) IncrByDecimal(key, n string) (sum string, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "INCRBYFLOAT", key); err != nil {
+	if err = c.handle().Write(&op, "INCRBYFLOAT", key); err != nil {
 		return "", err
 	}
 	defer op.Close(&err)

@@ -5,7 +5,7 @@ import "github.com/redkit/redkit/internal/keyspace"
 // DBSize returns the number of live keys in the database. O(1), once the dead ones are removed.
 func (c *Reads) DBSize() (keys int, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadWide(&op, "DBSIZE"); err != nil {
+	if err = c.handle().ReadWide(&op, "DBSIZE"); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -20,7 +20,7 @@ func (c *Commands) FlushAll() error { return c.flush("FLUSHALL", (*keyspace.Op).
 
 func (c *Commands) flush(name string, empty func(*keyspace.Op)) (err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, name); err != nil {
+	if err = c.handle().WriteWide(&op, name); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -33,11 +33,11 @@ func (c *Commands) flush(name string, empty func(*keyspace.Op)) (err error) {
 // calls stay with their number, and so see the other's keys. O(1).
 func (c *Commands) SwapDB(first, second int) (err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "SWAPDB"); err != nil {
+	if err = c.handle().WriteWide(&op, "SWAPDB"); err != nil {
 		return err
 	}
 	defer op.Close(&err)
-	if c.h.Confined() {
+	if c.handle().Confined() {
 		return ErrOneDatabase
 	}
 	if err = op.Swap(first, second); err != nil || first == second {

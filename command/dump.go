@@ -18,7 +18,7 @@ var ErrBusyKey = errors.New("the key exists")
 // Redis 7.4. A missing key gives ok == false. O(size of the value).
 func (c *Reads) Dump(key string) (payload string, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "DUMP", key); err != nil {
+	if err = c.handle().Read(&op, "DUMP", key); err != nil {
 		return "", false, err
 	}
 	defer op.Close(&err)
@@ -53,7 +53,7 @@ func (c *Commands) Restore(key, payload string) error {
 // RestoreWith is [Commands.Restore] with flags.
 func (c *Commands) RestoreWith(key, payload string, options RestoreOptions) (err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "RESTORE", key); err != nil {
+	if err = c.handle().Write(&op, "RESTORE", key); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -134,7 +134,7 @@ func restoreRecord(op *keyspace.Op, r *keyspace.Record) (err error) {
 // machine; an empty one has 0. It is not cryptographic. O(all data), and other commands wait meanwhile.
 func (c *Reads) Digest() (digest uint64, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadWide(&op, "DIGEST"); err != nil {
+	if err = c.handle().ReadWide(&op, "DIGEST"); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

@@ -45,7 +45,7 @@ func (o ExpireOptions) allow(current, deadline int64) bool {
 // was there and met them. An expiry that names no time is ErrInvalidTTL. O(1).
 func (c *Commands) ExpireWith(key string, expiry Expiry, options ExpireOptions) (ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "EXPIRE", key); err != nil {
+	if err = c.handle().Write(&op, "EXPIRE", key); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -79,7 +79,7 @@ func expireKey(op *keyspace.Op, key string, deadline int64) {
 // Persist removes a key's TTL, and reports whether there was one. O(1).
 func (c *Commands) Persist(key string) (ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "PERSIST", key); err != nil {
+	if err = c.handle().Write(&op, "PERSIST", key); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -120,7 +120,7 @@ type Lifetime struct {
 // Lifetime says whether a key is there, and until when. It is not an access to the key. O(1).
 func (c *Reads) Lifetime(key string) (life Lifetime, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "TTL", key); err != nil {
+	if err = c.handle().Read(&op, "TTL", key); err != nil {
 		return Lifetime{}, err
 	}
 	defer op.Close(&err)

@@ -11,6 +11,8 @@ import (
 	"github.com/redkit/redkit/internal/keyspace"
 )
 
+func on(h keyspace.Handle) Blocking { return Blocking{Commands{Reads(h)}} }
+
 // fixture is a store with a clock that only the test moves, and no sweeper.
 type fixture struct {
 	Blocking
@@ -32,7 +34,7 @@ func newFixture(t testing.TB, configure ...func(*keyspace.Settings)) *fixture {
 	require.NoError(t, err)
 	h, err := f.store.Handle(0)
 	require.NoError(t, err)
-	f.Blocking = On(h)
+	f.Blocking = on(h)
 	t.Cleanup(func() {
 		require.NoError(t, f.store.Check())
 		require.NoError(t, f.store.Close())
@@ -47,8 +49,8 @@ func (f *fixture) advance(d time.Duration) { f.millis.Add(d.Milliseconds()) }
 // rolledBack runs fn in a transaction that then fails.
 func (f *fixture) rolledBack(fn func(tx *Commands)) {
 	var tx keyspace.Tx
-	inside, abort := On(f.h.In(&tx)), errors.New("abort")
-	err := f.h.Transact(f.t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
+	inside, abort := on(f.handle().In(&tx)), errors.New("abort")
+	err := f.handle().Transact(f.t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
 		fn(&inside.Commands)
 		return abort
 	})

@@ -104,7 +104,7 @@ func (c *Reads) GeoSearch(key string, query GeoQuery) ([]GeoMatch, error) {
 func (c *Reads) AppendGeoSearch(dst []GeoMatch, key string, query GeoQuery) (matches []GeoMatch, err error) {
 	matches = dst
 	var op keyspace.Op
-	if err = c.h.Read(&op, "GEOSEARCH", key); err != nil {
+	if err = c.handle().Read(&op, "GEOSEARCH", key); err != nil {
 		return dst, err
 	}
 	defer op.Close(&err)
@@ -120,6 +120,8 @@ func (c *Reads) AppendGeoSearch(dst []GeoMatch, key string, query GeoQuery) (mat
 // GeoStoreOptions are the flags of [Commands.GeoSearchStoreWith].
 type GeoStoreOptions struct {
 	Distances bool // the scores are the members' distances, and not their places
+	// AsGeoRadius names the command and its event as the older GEORADIUS with STORE does.
+	AsGeoRadius bool
 }
 
 // GeoSearchStore replaces destination, whatever its type and TTL, with an index of what [Reads.GeoSearch]
@@ -130,12 +132,12 @@ func (c *Commands) GeoSearchStore(destination, source string, query GeoQuery) (s
 
 // GeoSearchStoreWith is [Commands.GeoSearchStore] with flags.
 func (c *Commands) GeoSearchStoreWith(destination, source string, query GeoQuery, options GeoStoreOptions) (stored int, err error) {
-	return c.geoStore("GEOSEARCHSTORE", "geosearchstore", destination, source, &query, options)
-}
-
-func (c *Commands) geoStore(name, event, destination, source string, query *GeoQuery, options GeoStoreOptions) (stored int, err error) {
+	name, event := "GEOSEARCHSTORE", "geosearchstore"
+	if options.AsGeoRadius {
+		name, event = "GEORADIUS", "georadiusstore"
+	}
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, name, destination, source); err != nil {
+	if err = c.handle().WriteAcross(&op, name, destination, source); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

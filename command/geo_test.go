@@ -69,7 +69,7 @@ func TestGeoStoreEvents(t *testing.T) {
 	f.listen(func(c keyspace.Change) { events = append(events, c.Event) })
 	f.geoScatter(1)
 	assert.Equal(t, 1, stored(f.GeoSearchStore("k", "k", AroundMember("0").Radius(0, Feet))))
-	assert.Equal(t, 1, stored(WireGeoRadiusStore(f.h, "to", "k", AroundMember("0").Radius(0, Feet), GeoStoreOptions{Distances: true})))
+	assert.Equal(t, 1, stored(f.GeoSearchStoreWith("to", "k", AroundMember("0").Radius(0, Feet), GeoStoreOptions{Distances: true, AsGeoRadius: true})))
 	assert.Equal(t, []Z{{Member: "0"}}, resultOf[[]Z](t)(f.ZRangeWithScores("to", ZSpan{})))
 	assert.Zero(t, stored(f.GeoSearchStore("to", "missing", AroundMember("0").Radius(1, Feet))))
 	assert.Equal(t, []string{"zadd", "geosearchstore", "georadiusstore", "del"}, events)

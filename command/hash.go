@@ -30,7 +30,7 @@ func (c *Commands) HSetBytes(key, field, value []byte) (added bool, err error) {
 // two with one name the later wins. With none it changes nothing. O(fields).
 func (c *Commands) HMSet(key string, fields ...Field) (added int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HSET", key); err != nil {
+	if err = c.handle().Write(&op, "HSET", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -44,7 +44,7 @@ func (c *Commands) HMSet(key string, fields ...Field) (added int, err error) {
 // HSetNX is [Commands.HSet] if the field is missing, and reports whether it was. O(1).
 func (c *Commands) HSetNX(key, field, value string) (added bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HSETNX", key); err != nil {
+	if err = c.handle().Write(&op, "HSETNX", key); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -219,7 +219,7 @@ func hashTake(op *keyspace.Op, key string, h *hash.Hash, field string, value *Op
 // HDel removes fields, and returns how many were there: 0 for a missing key. O(fields).
 func (c *Commands) HDel(key string, fields ...string) (removed int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HDEL", key); err != nil {
+	if err = c.handle().Write(&op, "HDEL", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -230,7 +230,7 @@ func (c *Commands) HDel(key string, fields ...string) (removed int, err error) {
 // HGetDel is [Reads.HMGet] that also removes the fields. O(fields).
 func (c *Commands) HGetDel(key string, fields ...string) (values []Optional, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HGETDEL", key); err != nil {
+	if err = c.handle().Write(&op, "HGETDEL", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -270,7 +270,7 @@ func hashDelete(op *keyspace.Op, key string, h *hash.Hash, fields []string, valu
 // A missing key or field counts as 0. It fails with ErrNotInteger or ErrOverflow. O(1).
 func (c *Commands) HIncrBy(key, field string, n int64) (sum int64, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HINCRBY", key); err != nil {
+	if err = c.handle().Write(&op, "HINCRBY", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -303,7 +303,7 @@ func (c *Commands) HIncrByFloat(key, field string, n float64) (sum float64, err 
 // key or field counts as 0. It fails with ErrNotFloat or ErrNaN. O(1).
 func (c *Commands) HIncrByDecimal(key, field, n string) (sum string, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HINCRBYFLOAT", key); err != nil {
+	if err = c.handle().Write(&op, "HINCRBYFLOAT", key); err != nil {
 		return "", err
 	}
 	defer op.Close(&err)

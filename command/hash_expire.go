@@ -69,7 +69,7 @@ func (c *Commands) HExpireAt(key string, deadline time.Time, fields ...string) (
 // fails by itself. An expiry that names no time is ErrInvalidTTL.
 func (c *Commands) HExpireWith(key string, expiry Expiry, options ExpireOptions, fields ...string) (outcomes []FieldOutcome, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HEXPIRE", key); err != nil {
+	if err = c.handle().Write(&op, "HEXPIRE", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -87,7 +87,7 @@ func (c *Commands) HExpireWith(key string, expiry Expiry, options ExpireOptions,
 // HPersist removes the TTLs of fields, and returns what became of each. A missing key has no field. O(fields * log n).
 func (c *Commands) HPersist(key string, fields ...string) (outcomes []FieldOutcome, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HPERSIST", key); err != nil {
+	if err = c.handle().Write(&op, "HPERSIST", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -102,7 +102,7 @@ func (c *Commands) HPersist(key string, fields ...string) (outcomes []FieldOutco
 // does. The zero Expiry removes their TTLs, and [KeepTTL] leaves them. O(fields * log n).
 func (c *Commands) HGetEx(key string, expiry Expiry, fields ...string) (values []Optional, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HGETEX", key); err != nil {
+	if err = c.handle().Write(&op, "HGETEX", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -150,7 +150,7 @@ type HSetOptions struct {
 // none, and reports which. A missing key has no field. O(fields * log n).
 func (c *Commands) HSetWith(key string, options HSetOptions, fields ...Field) (set bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "HSETEX", key); err != nil {
+	if err = c.handle().Write(&op, "HSETEX", key); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -297,7 +297,7 @@ func (c *Reads) HLifetimes(key string, fields ...string) ([]Lifetime, error) {
 
 func (c *Reads) hashLifetimes(lives []Lifetime, key string, fields ...string) (err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "HTTL", key); err != nil {
+	if err = c.handle().Read(&op, "HTTL", key); err != nil {
 		return err
 	}
 	defer op.Close(&err)

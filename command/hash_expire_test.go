@@ -172,7 +172,7 @@ func TestAFollowerHidesDeadFieldsAndKeepsThem(t *testing.T) {
 		assert.Equal(t, 1, zmust(f.DBSize()))
 		assertOnlyKept(t, f, "h")
 
-		primary := On(f.h.Replaying())
+		primary := on(f.handle().Replaying())
 		zmust(primary.HDel("h", "kept"))
 		assert.Zero(t, zmust(f.DBSize()))
 		assert.Zero(t, zmust(f.Exists("h")))
@@ -246,9 +246,9 @@ func TestAFieldsDeathBreaksAWatch(t *testing.T) {
 		require.NoError(t, f.HSetEx("h", "later", "v", time.Minute))
 		var w keyspace.Watch
 		defer w.Release()
-		require.NoError(t, f.h.Watch(t.Context(), &w, "h"))
+		require.NoError(t, f.handle().Watch(t.Context(), &w, "h"))
 		commit := func() error {
-			return f.h.Transact(t.Context(), "EXEC", keyspace.NoRollback, new(keyspace.Tx), &w, func() error { return nil })
+			return f.handle().Transact(t.Context(), "EXEC", keyspace.NoRollback, new(keyspace.Tx), &w, func() error { return nil })
 		}
 		require.NoError(t, commit(), "the fields that were dead already are no change")
 		f.advance(2 * time.Minute)

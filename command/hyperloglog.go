@@ -19,7 +19,7 @@ var (
 // the estimate. A missing key is created, even with no elements. O(1) for each.
 func (c *Commands) PFAdd(key string, elements ...string) (changed bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "PFADD", key); err != nil {
+	if err = c.handle().Write(&op, "PFADD", key); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -63,7 +63,7 @@ func (c *Commands) PFAdd(key string, elements ...string) (changed bool, err erro
 // It takes some microseconds, unless there is one key and its estimate is cached.
 func (c *Reads) PFCount(keys ...string) (count int64, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, "PFCOUNT", keys); err != nil {
+	if err = c.handle().ReadKeys(&op, "PFCOUNT", keys); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -98,7 +98,7 @@ func (c *Commands) PFCount(keys ...string) (count int64, err error) {
 		return count, err
 	}
 	var op keyspace.Op
-	if c.h.Write(&op, "PFCOUNT", keys[0]) != nil {
+	if c.handle().Write(&op, "PFCOUNT", keys[0]) != nil {
 		return c.Reads.PFCount(keys...)
 	}
 	defer op.Close(&err)
@@ -108,7 +108,7 @@ func (c *Commands) PFCount(keys ...string) (count int64, err error) {
 // pfCached is the common case, which is a read and so never waits for the log.
 func (c *Reads) pfCached(key string) (count int64, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "PFCOUNT", key); err != nil {
+	if err = c.handle().Read(&op, "PFCOUNT", key); err != nil {
 		return 0, false, err
 	}
 	defer op.Close(&err)
@@ -138,7 +138,7 @@ func pfRefresh(op *keyspace.Op, key string) (int64, error) {
 // A missing destination is created, and a missing source is empty. It takes some microseconds a key.
 func (c *Commands) PFMerge(destination string, sources ...string) (err error) {
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, "PFMERGE", destination, sources...); err != nil {
+	if err = c.handle().WriteAcross(&op, "PFMERGE", destination, sources...); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -164,34 +164,6 @@ func (c *Commands) PFMerge(destination string, sources ...string) (err error) {
 	op.LogMore(sources...)
 	op.Changed(destination, "pfadd")
 	return nil
-}
-
-// pfToDense gives a key's HyperLogLog the dense encoding, which takes 12 KiB and is faster to add to,
-// and reports whether it was sparse. A missing key is ErrNoSuchKey.
-func (c *Commands) pfToDense(key string) (converted bool, err error) {
-	var op keyspace.Op
-	if err = c.h.Write(&op, "PFDEBUG", key); err != nil {
-		return false, err
-	}
-	defer op.Close(&err)
-	s, found, err := pfPeek(&op, key)
-	switch {
-	case err != nil || s.Dense():
-		return false, err
-	case !found:
-		return false, ErrNoSuchKey
-	}
-	draft := pfEdit(&op, key, s)
-	defer draft.release()
-	if err = draft.ToDense(); err == nil {
-		err = draft.store(&op, key)
-	}
-	if err != nil {
-		return false, err
-	}
-	op.Log("PFDEBUG", "TODENSE", key)
-	op.Amended(key)
-	return true, nil
 }
 
 // pfPeek returns a key's sketch for reading, on the terms of PeekText. A missing key's is empty.

@@ -37,7 +37,7 @@ func TestPFCountCachesOnlyWhereItMayWrite(t *testing.T) {
 		resultOf[bool](t)(f.PFAdd("k", pfNumbers(elements)...))
 		resultOf[bool](t)(f.Expire("k", time.Hour))
 		var op keyspace.Op
-		err := f.h.ReadWide(&op, "test")
+		err := f.handle().ReadWide(&op, "test")
 		require.NoError(t, err)
 		op.SetJournal(journal)
 		op.Close(&err)
@@ -69,8 +69,6 @@ func TestDamagedHyperLogLogIsLeftAlone(t *testing.T) {
 	_, err := f.PFAdd("k", pfNumbers(100)...)
 	require.ErrorIs(t, err, ErrCorruptHyperLogLog)
 	_, err = f.PFCount("k")
-	require.ErrorIs(t, err, ErrCorruptHyperLogLog)
-	_, err = f.pfToDense("k")
 	require.ErrorIs(t, err, ErrCorruptHyperLogLog)
 	require.ErrorIs(t, f.PFMerge("other", "k"), ErrCorruptHyperLogLog)
 	assert.Equal(t, cut, f.textAt("k"))

@@ -22,7 +22,7 @@ const (
 // Del removes keys of any type, and returns how many were there. O(keys).
 func (c *Commands) Del(keys ...string) (removed int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteKeys(&op, "DEL", keys); err != nil {
+	if err = c.handle().WriteKeys(&op, "DEL", keys); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -50,7 +50,7 @@ func (c *Commands) Unlink(keys ...string) (removed int, err error) { return c.De
 // Exists returns how many of the keys are there, counting repeats. It is not an access to them. O(keys).
 func (c *Reads) Exists(keys ...string) (found int, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, "EXISTS", keys); err != nil {
+	if err = c.handle().ReadKeys(&op, "EXISTS", keys); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -65,7 +65,7 @@ func (c *Reads) Exists(keys ...string) (found int, err error) {
 // Touch is [Reads.Exists] that counts as an access, and so keeps the keys from eviction for longer.
 func (c *Reads) Touch(keys ...string) (found int, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, "TOUCH", keys); err != nil {
+	if err = c.handle().ReadKeys(&op, "TOUCH", keys); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -80,7 +80,7 @@ func (c *Reads) Touch(keys ...string) (found int, err error) {
 // Type returns the type of a key's value, or TypeNone for a missing key. O(1).
 func (c *Reads) Type(key string) (kind Type, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "TYPE", key); err != nil {
+	if err = c.handle().Read(&op, "TYPE", key); err != nil {
 		return TypeNone, err
 	}
 	defer op.Close(&err)
@@ -92,7 +92,7 @@ func (c *Reads) Type(key string) (kind Type, err error) {
 // O(keys in the database), during which every write waits: prefer [Reads.Scan].
 func (c *Reads) Keys(pattern string) (keys []string, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadWide(&op, "KEYS"); err != nil {
+	if err = c.handle().ReadWide(&op, "KEYS"); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -113,7 +113,7 @@ func (c *Reads) Keys(pattern string) (keys []string, err error) {
 // RandomKey returns a key, each with the same probability, unless the database is empty. O(1).
 func (c *Reads) RandomKey() (key string, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadWide(&op, "RANDOMKEY"); err != nil {
+	if err = c.handle().ReadWide(&op, "RANDOMKEY"); err != nil {
 		return "", false, err
 	}
 	defer op.Close(&err)

@@ -78,7 +78,7 @@ func TestExpireWith(t *testing.T) {
 
 func TestAReplayStoresADeadlineInThePast(t *testing.T) {
 	f := newFixture(t)
-	replay := On(f.h.Replaying())
+	replay := on(f.handle().Replaying())
 	gives(t, SetResult{Applied: true})(replay.SetWith("kept", "v", SetOptions{Expiry: ExpiresAt(time.UnixMilli(5))}))
 	gives(t, true)(replay.Persist("kept"))
 	require.NoError(t, replay.Set("dead", "v"))
@@ -128,9 +128,9 @@ func TestScanWhileTheLoopBodyWrites(t *testing.T) {
 
 func TestKeysTravelWithTheirTTL(t *testing.T) {
 	f := newFixture(t)
-	h, err := f.h.Select(3)
+	h, err := f.handle().Select(3)
 	require.NoError(t, err)
-	third := On(h)
+	third := on(h)
 	require.NoError(t, f.SetEx("a", "x", time.Hour))
 	gives(t, 2)(f.Append("a", "y"))
 	var events []string
@@ -198,8 +198,8 @@ func TestDeadlinesAndTablesFollowASwap(t *testing.T) {
 	require.Equal(t, memory, f.store.Stats().Memory)
 
 	var tx keyspace.Tx
-	inside := On(f.h.In(&tx))
-	require.NoError(t, f.h.Transact(t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
+	inside := on(f.handle().In(&tx))
+	require.NoError(t, f.handle().Transact(t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
 		change(&inside.Commands)
 		return nil
 	}))

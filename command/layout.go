@@ -16,7 +16,7 @@ func (c *Reads) Layout(key string) (l layout.Key, ok bool, err error) {
 // LayoutWith is [Reads.Layout] that can also trace a search.
 func (c *Reads) LayoutWith(key string, options layout.Options) (l layout.Key, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "LAYOUT", key); err != nil {
+	if err = c.handle().Read(&op, "LAYOUT", key); err != nil {
 		return layout.Key{}, false, err
 	}
 	defer op.Close(&err)

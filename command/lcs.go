@@ -50,7 +50,7 @@ func (c *Reads) LCSWith(first, second string, options LCSOptions) (LCSResult, er
 // lcsTexts returns both strings, or two empty ones with an error.
 func (c *Reads) lcsTexts(first, second string) (a, b string, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, "LCS", []string{first, second}); err != nil {
+	if err = c.handle().ReadKeys(&op, "LCS", []string{first, second}); err != nil {
 		return "", "", err
 	}
 	defer op.Close(&err)

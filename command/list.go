@@ -55,7 +55,7 @@ func (c *Commands) RPushX(key string, values ...string) (length int, err error) 
 
 func (c *Commands) listPush(name, key string, end End, create bool, values []string) (length int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, name, key); err != nil {
+	if err = c.handle().Write(&op, name, key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -120,7 +120,7 @@ func (c *Commands) RPop(key string) (value string, ok bool, err error) {
 
 func (c *Commands) listPop(key string, end End) (value string, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, listWordsAt(end).pop, key); err != nil {
+	if err = c.handle().Write(&op, listWordsAt(end).pop, key); err != nil {
 		return "", false, err
 	}
 	defer op.Close(&err)
@@ -155,7 +155,7 @@ func (c *Commands) RPopN(key string, count int) (values []string, err error) {
 
 func (c *Commands) listPopN(key string, end End, count int) (values []string, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, listWordsAt(end).pop, key); err != nil {
+	if err = c.handle().Write(&op, listWordsAt(end).pop, key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -213,7 +213,7 @@ func listUndoPop(op *keyspace.Op, key string, l *quicklist.List, end End, values
 // and returns that key. If none does, there are no values. A count below 1 is ErrOutOfRange. O(keys + count).
 func (c *Commands) LMPop(end End, count int, keys ...string) (key string, values []string, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteKeys(&op, "LMPOP", keys); err != nil {
+	if err = c.handle().WriteKeys(&op, "LMPOP", keys); err != nil {
 		return "", nil, err
 	}
 	defer op.Close(&err)
@@ -237,9 +237,9 @@ func (c *Commands) LMPop(end End, count int, keys ...string) (key string, values
 func (c *Commands) LMove(source, destination string, from, to End) (value string, ok bool, err error) {
 	var op keyspace.Op
 	if source == destination {
-		err = c.h.Write(&op, "LMOVE", source)
+		err = c.handle().Write(&op, "LMOVE", source)
 	} else {
-		err = c.h.WriteAcross(&op, "LMOVE", source, destination)
+		err = c.handle().WriteAcross(&op, "LMOVE", source, destination)
 	}
 	if err != nil {
 		return "", false, err
@@ -288,7 +288,7 @@ func (c *Commands) LInsertAfter(key, pivot, value string) (length int, ok bool, 
 
 func (c *Commands) listInsert(key string, side End, pivot, value string) (length int, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "LINSERT", key); err != nil {
+	if err = c.handle().Write(&op, "LINSERT", key); err != nil {
 		return 0, false, err
 	}
 	defer op.Close(&err)
@@ -333,7 +333,7 @@ func listEditFor(op *keyspace.Op, key, value string, growth func() int) (*quickl
 // ErrNoSuchKey, and a missing element ErrOutOfRange. O(distance from the nearer end).
 func (c *Commands) LSet(key string, index int, value string) (err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "LSET", key); err != nil {
+	if err = c.handle().Write(&op, "LSET", key); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -368,7 +368,7 @@ func (c *Commands) LSet(key string, index int, value string) (err error) {
 // of them, the last -count if count is negative, or all if it is 0. A missing key has none. O(length).
 func (c *Commands) LRem(key string, count int, value string) (removed int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "LREM", key); err != nil {
+	if err = c.handle().Write(&op, "LREM", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -413,7 +413,7 @@ func listRemoveUndoably(op *keyspace.Op, key string, l *quicklist.List, value st
 // A missing key stays missing. O(elements removed).
 func (c *Commands) LTrim(key string, start, stop int) (err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "LTRIM", key); err != nil {
+	if err = c.handle().Write(&op, "LTRIM", key); err != nil {
 		return err
 	}
 	defer op.Close(&err)

@@ -10,7 +10,7 @@ import (
 // LLen returns the length of a list, or 0 for a missing key. O(1).
 func (c *Reads) LLen(key string) (length int, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "LLEN", key); err != nil {
+	if err = c.handle().Read(&op, "LLEN", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -25,7 +25,7 @@ func (c *Reads) LLen(key string) (length int, err error) {
 // or element gives ok == false. O(distance from the nearer end).
 func (c *Reads) LIndex(key string, index int) (value string, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "LINDEX", key); err != nil {
+	if err = c.handle().Read(&op, "LINDEX", key); err != nil {
 		return "", false, err
 	}
 	defer op.Close(&err)
@@ -42,7 +42,7 @@ func (c *Reads) LIndex(key string, index int) (value string, ok bool, err error)
 // O(distance of start from the nearer end + elements returned).
 func (c *Reads) LRange(key string, start, stop int) (values []string, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "LRANGE", key); err != nil {
+	if err = c.handle().Read(&op, "LRANGE", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -58,7 +58,7 @@ func (c *Reads) LRange(key string, start, stop int) (values []string, err error)
 // none, or the key is missing, ok is false. O(elements up to it).
 func (c *Reads) LPos(key, value string) (index int, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "LPOS", key); err != nil {
+	if err = c.handle().Read(&op, "LPOS", key); err != nil {
 		return 0, false, err
 	}
 	defer op.Close(&err)
@@ -81,7 +81,7 @@ type LPosOptions struct {
 // the search. A missing key has none. A negative Count or MaxLen is ErrOutOfRange. O(elements looked at).
 func (c *Reads) LPosWith(key, value string, options LPosOptions) (indexes []int, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "LPOS", key); err != nil {
+	if err = c.handle().Read(&op, "LPOS", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)

@@ -42,7 +42,7 @@ func (c *Blocking) BLMPop(ctx context.Context, end End, count int, keys ...strin
 // destination then cannot take the element, the call fails and the element stays.
 // BRPOPLPUSH is BLMove from Right to Left.
 func (c *Blocking) BLMove(ctx context.Context, source, destination string, from, to End) (value string, err error) {
-	if err = c.h.CheckSlots("BLMOVE", source, destination); err != nil {
+	if err = c.handle().CheckSlots("BLMOVE", source, destination); err != nil {
 		return "", err
 	}
 	_, value, err = listWait(ctx, c, "BLMOVE", []string{source}, func(op *keyspace.Op, key string) (string, bool, error) {
@@ -57,7 +57,7 @@ func listWait[T any](ctx context.Context, c *Blocking, name string, keys []strin
 		key    string
 		result T
 	}
-	served, err := c.h.Block(ctx, name, keys, keyspace.TypeList, func(op *keyspace.Op, key string) (ok bool, err error) {
+	served, err := c.handle().Block(ctx, name, keys, keyspace.TypeList, func(op *keyspace.Op, key string) (ok bool, err error) {
 		got.key = key
 		got.result, ok, err = take(op, key)
 		return ok, err

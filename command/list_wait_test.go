@@ -65,8 +65,8 @@ func (w *listWaiter) requireEnded(value string, cause error) {
 
 func (f *fixture) listTransaction(fn func(tx *Blocking)) error {
 	var tx keyspace.Tx
-	inside := On(f.h.In(&tx))
-	return f.h.Transact(f.t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
+	inside := on(f.handle().In(&tx))
+	return f.handle().Transact(f.t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
 		fn(&inside)
 		return nil
 	})
@@ -101,9 +101,9 @@ func TestBlockedPopsAreServedInTurn(t *testing.T) {
 
 func TestBlockedPopsAreWokenByWhateverFillsTheKey(t *testing.T) {
 	elsewhere := func(f *fixture) *Blocking {
-		h, err := f.h.Select(1)
+		h, err := f.handle().Select(1)
 		require.NoError(t, err)
-		db := On(h)
+		db := on(h)
 		_, err = db.RPush("q", "1", "2")
 		require.NoError(t, err)
 		return &db
@@ -206,7 +206,7 @@ func TestCloseWakesBlockedPops(t *testing.T) {
 		require.NoError(t, err)
 		h, err := store.Handle(0)
 		require.NoError(t, err)
-		f := &fixture{Blocking: On(h), t: t}
+		f := &fixture{Blocking: on(h), t: t}
 		pop, move := f.startBLPop(t.Context(), "a", "b"), f.startBLMove("a", "b")
 		require.NoError(t, store.Close())
 		pop.requireEnded("=", ErrClosed)

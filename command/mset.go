@@ -18,7 +18,7 @@ type Optional struct {
 // of another type reads as missing. O(keys).
 func (c *Reads) MGet(keys ...string) (values []Optional, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, "MGET", keys); err != nil {
+	if err = c.handle().ReadKeys(&op, "MGET", keys); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -32,7 +32,7 @@ func (c *Reads) MGet(keys ...string) (values []Optional, err error) {
 // MSet is [Commands.Set] for several keys: all of them at one instant, or none. O(bytes).
 func (c *Commands) MSet(pairs ...KeyValue) (err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "MSET"); err != nil {
+	if err = c.handle().WriteWide(&op, "MSET"); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -45,7 +45,7 @@ func (c *Commands) MSet(pairs ...KeyValue) (err error) {
 // MSetNX is [Commands.MSet] if every key is missing, and reports whether they were.
 func (c *Commands) MSetNX(pairs ...KeyValue) (stored bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "MSETNX"); err != nil {
+	if err = c.handle().WriteWide(&op, "MSETNX"); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)

@@ -19,7 +19,7 @@ type objectInfo struct {
 // inspectObject is not an access to the key.
 func (c *Reads) inspectObject(name, key string, tracked func(keyspace.Usage) bool) (info objectInfo, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, name, key); err != nil {
+	if err = c.handle().Read(&op, name, key); err != nil {
 		return objectInfo{}, false, err
 	}
 	defer op.Close(&err)
@@ -57,7 +57,7 @@ func (c *Reads) ObjectFreq(key string) (counter int, ok bool, err error) {
 // them, unless the key is missing. It needs no sampling. O(1).
 func (c *Reads) MemoryUsage(key string) (bytes int, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "MEMORY USAGE", key); err != nil {
+	if err = c.handle().Read(&op, "MEMORY USAGE", key); err != nil {
 		return 0, false, err
 	}
 	defer op.Close(&err)

@@ -23,7 +23,7 @@ func (c *Commands) RenameNX(source, destination string) (renamed bool, err error
 
 func (c *Commands) renameKey(name, source, destination string, replace bool) (renamed bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, name, source, destination); err != nil {
+	if err = c.handle().WriteAcross(&op, name, source, destination); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -46,11 +46,11 @@ func (c *Commands) renameKey(name, source, destination string, replace bool) (re
 // reports false, if the key is missing here or is already there. O(1), as only a string of up to 8 KiB is copied.
 func (c *Commands) Move(key string, database int) (moved bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteWide(&op, "MOVE"); err != nil {
+	if err = c.handle().WriteWide(&op, "MOVE"); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
-	if c.h.Confined() {
+	if c.handle().Confined() {
 		return false, ErrOneDatabase
 	}
 	home := op.Database()
@@ -95,7 +95,7 @@ func (c *Commands) Copy(source, destination string) (copied bool, err error) {
 // CopyWith is [Commands.Copy] with flags.
 func (c *Commands) CopyWith(source, destination string, options CopyOptions) (copied bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, "COPY", source, destination); err != nil {
+	if err = c.handle().WriteAcross(&op, "COPY", source, destination); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -103,7 +103,7 @@ func (c *Commands) CopyWith(source, destination string, options CopyOptions) (co
 	if options.Database != nil {
 		target = *options.Database
 	}
-	if target != home && c.h.Confined() {
+	if target != home && c.handle().Confined() {
 		return false, ErrOneDatabase
 	}
 	if target == home && source == destination {

@@ -68,7 +68,7 @@ func (c *Reads) Scan(options ScanOptions) iter.Seq2[string, error] {
 // is 0. A page can be empty before then. O(Count).
 func (c *Reads) ScanPage(cursor uint64, options ScanOptions) (keys []string, next uint64, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadWide(&op, "SCAN"); err != nil {
+	if err = c.handle().ReadWide(&op, "SCAN"); err != nil {
 		return nil, 0, err
 	}
 	defer op.Close(&err)

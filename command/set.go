@@ -14,7 +14,7 @@ import (
 // created, unless there are no members. O(members).
 func (c *Commands) SAdd(key string, members ...string) (added int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SADD", key); err != nil {
+	if err = c.handle().Write(&op, "SADD", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -77,7 +77,7 @@ func setAdd(op *keyspace.Op, key string, s *set.Set, members ...string) (added i
 // SRem removes members, and returns how many were there: 0 for a missing key. O(members).
 func (c *Commands) SRem(key string, members ...string) (removed int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SREM", key); err != nil {
+	if err = c.handle().Write(&op, "SREM", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -121,7 +121,7 @@ func setUndoRemove(op *keyspace.Op, key string, s *set.Set, members ...string) {
 // It reports whether the source had the member: false for a missing source. O(1).
 func (c *Commands) SMove(source, destination, member string) (moved bool, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, "SMOVE", source, destination); err != nil {
+	if err = c.handle().WriteAcross(&op, "SMOVE", source, destination); err != nil {
 		return false, err
 	}
 	defer op.Close(&err)
@@ -162,7 +162,7 @@ func (c *Commands) SPopN(key string, count int) (members []string, err error) {
 
 func (c *Commands) setPop(dst []string, key string, count int) (members []string, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SPOP", key); err != nil {
+	if err = c.handle().Write(&op, "SPOP", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)

@@ -45,7 +45,7 @@ func (c *Commands) SDiffStore(destination string, keys ...string) (stored int, e
 // limit, unless that is 0. A negative limit is ErrOutOfRange. O(smallest set × keys).
 func (c *Reads) SInterCard(limit int, keys ...string) (n int, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, "SINTERCARD", keys); err != nil {
+	if err = c.handle().ReadKeys(&op, "SINTERCARD", keys); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -68,7 +68,7 @@ type setCombiner func(sets []*set.Set) iter.Seq[string]
 
 func (c *Reads) setCombine(name string, combine setCombiner, keys []string) (members []string, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, name, keys); err != nil {
+	if err = c.handle().ReadKeys(&op, name, keys); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -77,7 +77,7 @@ func (c *Reads) setCombine(name string, combine setCombiner, keys []string) (mem
 
 func (c *Commands) setCombineInto(name, event string, combine setCombiner, destination string, keys []string) (stored int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, name, destination, keys...); err != nil {
+	if err = c.handle().WriteAcross(&op, name, destination, keys...); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

@@ -45,7 +45,7 @@ type SortOptions struct {
 // that is not a number is ErrNotFloat. A missing key has none. O(n log n).
 func (c *Reads) Sort(key string) (values []string, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "SORT", key); err != nil {
+	if err = c.handle().Read(&op, "SORT", key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -60,9 +60,9 @@ func (c *Reads) SortWith(key string, options SortOptions) (values []Optional, er
 	}
 	var op keyspace.Op
 	if sortHasStar(options.By) || slices.ContainsFunc(options.Get, sortHasStar) {
-		err = c.h.ReadAround(&op, "SORT", key)
+		err = c.handle().ReadAround(&op, "SORT", key)
 	} else {
-		err = c.h.Read(&op, "SORT", key)
+		err = c.handle().Read(&op, "SORT", key)
 	}
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (c *Commands) SortStore(destination, key string, options SortOptions) (leng
 		return 0, err
 	}
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, "SORT", key, destination); err != nil {
+	if err = c.handle().WriteAcross(&op, "SORT", key, destination); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -142,11 +142,11 @@ func sortLog(op *keyspace.Op, key string, l *quicklist.List, replaces bool) {
 // sortCheckSlots refuses a pattern for the keys that it could name, whatever the elements are today.
 func (c *Reads) sortCheckSlots(key string, o *SortOptions) (err error) {
 	if sortHasStar(o.By) {
-		err = c.h.CheckPattern("SORT", key, o.By)
+		err = c.handle().CheckPattern("SORT", key, o.By)
 	}
 	for _, pattern := range o.Get {
 		if err == nil && pattern != "#" {
-			err = c.h.CheckPattern("SORT", key, pattern)
+			err = c.handle().CheckPattern("SORT", key, pattern)
 		}
 	}
 	return err

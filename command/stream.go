@@ -50,7 +50,7 @@ func (c *Commands) XAdd(key string, fields ...string) (stream.ID, error) {
 // An ID that is not past the stream's last is stream.ErrIDTooSmall.
 func (c *Commands) XAddWith(key string, options XAddOptions, fields ...string) (id stream.ID, added bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "XADD", key); err != nil {
+	if err = c.handle().Write(&op, "XADD", key); err != nil {
 		return stream.ID{}, false, err
 	}
 	defer op.Close(&err)
@@ -111,7 +111,7 @@ func streamEdit(op *keyspace.Op, key string, found *stream.Stream) *stream.Strea
 
 // streamWrite runs a command that may change one stream. Write gets nil for a missing key.
 func (c *Commands) streamWrite(op *keyspace.Op, name, key string, write func(found *stream.Stream) error) (err error) {
-	if err = c.h.Write(op, name, key); err != nil {
+	if err = c.handle().Write(op, name, key); err != nil {
 		return err
 	}
 	defer op.Close(&err)

@@ -28,9 +28,9 @@ type XReader struct {
 func (c *Commands) XReadGroup(r XReader, cursors ...XCursor) (batches []XBatch, err error) {
 	var op keyspace.Op
 	if len(cursors) == 1 {
-		err = c.h.Write(&op, "XREADGROUP", cursors[0].key)
+		err = c.handle().Write(&op, "XREADGROUP", cursors[0].key)
 	} else {
-		err = c.h.WriteWide(&op, "XREADGROUP")
+		err = c.handle().WriteWide(&op, "XREADGROUP")
 	}
 	if err != nil {
 		return nil, err
@@ -225,7 +225,7 @@ func (c *Commands) streamPlan(op *keyspace.Op, options *XClaimOptions) streamCla
 	if !options.Time.IsZero() {
 		at = options.Time.UnixMilli()
 	}
-	if at < 0 || at > now && !c.h.AppliesHistory() {
+	if at < 0 || at > now && !c.handle().AppliesHistory() {
 		at = now
 	}
 	return streamClaim{XClaimOptions: options, now: now, at: at}

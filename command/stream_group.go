@@ -118,7 +118,7 @@ func (c *Commands) XGroupSetID(key, group string, at XPosition) error {
 		if err != nil {
 			return err
 		}
-		if at.EntriesRead != nil && c.h.AppliesHistory() {
+		if at.EntriesRead != nil && c.handle().AppliesHistory() {
 			position.EntriesRead = *at.EntriesRead // reading can take a group past the entries that were added
 		}
 		s.SetPosition(g, position)

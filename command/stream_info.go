@@ -11,7 +11,7 @@ import (
 // streamInspect runs a command that describes a stream. A missing key is ErrNoSuchKey.
 func (c *Reads) streamInspect(name, key string, inspect func(s *stream.Stream, now int64) error) (err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, name, key); err != nil {
+	if err = c.handle().Read(&op, name, key); err != nil {
 		return err
 	}
 	defer op.Close(&err)

@@ -128,9 +128,9 @@ func (c *Reads) XRead(count int, cursors ...XCursor) ([]XBatch, error) {
 func (c *Reads) streamRead(count int, cursors, pinned []XCursor) (batches []XBatch, err error) {
 	var op keyspace.Op
 	if len(cursors) == 1 {
-		err = c.h.Read(&op, "XREAD", cursors[0].key)
+		err = c.handle().Read(&op, "XREAD", cursors[0].key)
 	} else {
-		err = c.h.ReadWide(&op, "XREAD")
+		err = c.handle().ReadWide(&op, "XREAD")
 	}
 	if err != nil {
 		return nil, err
@@ -221,7 +221,7 @@ func (c *Blocking) streamWait(ctx context.Context, wait keyspace.Wait, cursors [
 		wait.Keys = append(wait.Keys, at.key)
 	}
 	var batches []XBatch
-	served, err := c.h.Await(ctx, wait, func(op *keyspace.Op, _ string) (served bool, err error) {
+	served, err := c.handle().Await(ctx, wait, func(op *keyspace.Op, _ string) (served bool, err error) {
 		batches, err = read(op)
 		return batches != nil, err
 	})

@@ -10,7 +10,7 @@ import (
 
 // Get returns a key's string. It takes no lock and allocates nothing. O(1).
 func (c *Reads) Get(key string) (value string, ok bool, err error) {
-	if value, ok, sure := c.h.TryText(key); sure {
+	if value, ok, sure := c.handle().TryText(key); sure {
 		return value, ok, nil
 	}
 	return c.getLocked(key)
@@ -18,7 +18,7 @@ func (c *Reads) Get(key string) (value string, ok bool, err error) {
 
 func (c *Reads) getLocked(key string) (value string, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "GET", key); err != nil {
+	if err = c.handle().Read(&op, "GET", key); err != nil {
 		return "", false, err
 	}
 	defer op.Close(&err)
@@ -27,14 +27,14 @@ func (c *Reads) getLocked(key string) (value string, ok bool, err error) {
 
 // AppendGet is [Reads.Get] for bytes: it appends the string to dst. O(length).
 func (c *Reads) AppendGet(dst, key []byte) (result []byte, ok bool, err error) {
-	err = c.h.ViewText("GET", view.String(key), func(text string, found bool) { dst, ok = append(dst, text...), found })
+	err = c.handle().ViewText("GET", view.String(key), func(text string, found bool) { dst, ok = append(dst, text...), found })
 	return dst, ok, err
 }
 
 // Set stores a string at a key, in place of a value of any type, with no TTL. O(length).
 func (c *Commands) Set(key, value string) (err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SET", key); err != nil {
+	if err = c.handle().Write(&op, "SET", key); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -50,7 +50,7 @@ func (c *Commands) SetBytes(key, value []byte) error {
 // TTL that is not positive is ErrInvalidTTL, and never means "for ever".
 func (c *Commands) SetEx(key, value string, ttl time.Duration) (err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SETEX", key); err != nil {
+	if err = c.handle().Write(&op, "SETEX", key); err != nil {
 		return err
 	}
 	defer op.Close(&err)
@@ -84,7 +84,7 @@ type SetResult struct {
 // is ErrInvalidTTL. Any other deadline in the past removes the key. O(length).
 func (c *Commands) SetWith(key, value string, options SetOptions) (result SetResult, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SET", key); err != nil {
+	if err = c.handle().Write(&op, "SET", key); err != nil {
 		return SetResult{}, err
 	}
 	defer op.Close(&err)
@@ -133,7 +133,7 @@ func (c *Commands) GetSet(key, value string) (old string, ok bool, err error) {
 // GetDel returns a key's string, if there is one, and removes the key. O(1).
 func (c *Commands) GetDel(key string) (value string, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "GETDEL", key); err != nil {
+	if err = c.handle().Write(&op, "GETDEL", key); err != nil {
 		return "", false, err
 	}
 	defer op.Close(&err)
@@ -147,7 +147,7 @@ func (c *Commands) GetDel(key string) (value string, ok bool, err error) {
 // on the terms of [Commands.SetWith]. The zero Expiry removes its TTL. O(1).
 func (c *Commands) GetEx(key string, expiry Expiry) (value string, ok bool, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "GETEX", key); err != nil {
+	if err = c.handle().Write(&op, "GETEX", key); err != nil {
 		return "", false, err
 	}
 	defer op.Close(&err)

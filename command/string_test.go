@@ -231,7 +231,7 @@ func BenchmarkStrings(b *testing.B) {
 	defer func() { require.NoError(b, store.Close()) }()
 	h, err := store.Handle(0)
 	require.NoError(b, err)
-	c, value := On(h), strings.Repeat("v", 32)
+	c, value := on(h), strings.Repeat("v", 32)
 	var keys []string
 	var pairs []KeyValue
 	for _, key := range "0123456789" {

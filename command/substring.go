@@ -11,7 +11,7 @@ import (
 // StrLen returns the bytes in a key's string, or 0 for a missing key. O(1).
 func (c *Reads) StrLen(key string) (length int, err error) {
 	var op keyspace.Op
-	if err = c.h.Read(&op, "STRLEN", key); err != nil {
+	if err = c.handle().Read(&op, "STRLEN", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -23,7 +23,7 @@ func (c *Reads) StrLen(key string) (length int, err error) {
 // negative index counts from the end, and one beyond either end moves to that
 // end. A missing key reads as empty. O(bytes returned).
 func (c *Reads) GetRange(key string, start, end int) (part string, err error) {
-	err = c.h.ViewText("GETRANGE", key, func(text string, _ bool) { part = strings.Clone(str.Range(text, start, end)) })
+	err = c.handle().ViewText("GETRANGE", key, func(text string, _ bool) { part = strings.Clone(str.Range(text, start, end)) })
 	return part, err
 }
 
@@ -31,7 +31,7 @@ func (c *Reads) GetRange(key string, start, end int) (part string, err error) {
 // and returns the new length. A TTL is kept. O(len(suffix)) amortised.
 func (c *Commands) Append(key, suffix string) (length int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "APPEND", key); err != nil {
+	if err = c.handle().Write(&op, "APPEND", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -56,7 +56,7 @@ func (c *Commands) Append(key, suffix string) (length int, err error) {
 // changes nothing. A negative offset is ErrOutOfRange. O(gap + len(part)) amortised.
 func (c *Commands) SetRange(key string, offset int, part string) (length int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "SETRANGE", key); err != nil {
+	if err = c.handle().Write(&op, "SETRANGE", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

@@ -64,7 +64,7 @@ func (c *Commands) ZIncrByWith(key, member string, increment float64, options ZA
 // which is why its NaN cannot leave a write half done.
 func (c *Commands) zadd(name, key string, options ZAddOptions, increment bool, members []Z) (result ZAddResult, last zset.AddResult, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, name, key); err != nil {
+	if err = c.handle().Write(&op, name, key); err != nil {
 		return result, last, err
 	}
 	defer op.Close(&err)
@@ -196,7 +196,7 @@ func zlogScore(op *keyspace.Op, score float64) {
 // ZRem removes members, and returns how many were there: 0 for a missing key. O(log n) for each.
 func (c *Commands) ZRem(key string, members ...string) (removed int, err error) {
 	var op keyspace.Op
-	if err = c.h.Write(&op, "ZREM", key); err != nil {
+	if err = c.handle().Write(&op, "ZREM", key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

@@ -72,7 +72,7 @@ func (c *Commands) ZInterStoreWith(destination string, options ZCombineOptions, 
 // limit, unless that is 0. A negative limit is ErrOutOfRange. O(smallest set × keys).
 func (c *Reads) ZInterCard(limit int, keys ...string) (n int, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, "ZINTERCARD", keys); err != nil {
+	if err = c.handle().ReadKeys(&op, "ZINTERCARD", keys); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -112,7 +112,7 @@ func (c *Reads) zcombine(name string, combine zcombiner, options ZCombineOptions
 
 func (c *Reads) zcollect(name string, combine zcombiner, options ZCombineOptions, keys []string) (members []Z, err error) {
 	var op keyspace.Op
-	if err = c.h.ReadKeys(&op, name, keys); err != nil {
+	if err = c.handle().ReadKeys(&op, name, keys); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -125,7 +125,7 @@ func (c *Reads) zcollect(name string, combine zcombiner, options ZCombineOptions
 
 func (c *Commands) zcombineInto(name, event, destination string, combine zcombiner, options ZCombineOptions, keys []string) (stored int, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, name, destination, keys...); err != nil {
+	if err = c.handle().WriteAcross(&op, name, destination, keys...); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

@@ -48,7 +48,7 @@ func (c *Commands) ZPopMaxN(key string, count int) (members []Z, err error) {
 func (c *Commands) zpopKey(dst []Z, key string, end ZEnd, count int) (members []Z, err error) {
 	name, _ := end.names()
 	var op keyspace.Op
-	if err = c.h.Write(&op, name, key); err != nil {
+	if err = c.handle().Write(&op, name, key); err != nil {
 		return nil, err
 	}
 	defer op.Close(&err)
@@ -83,7 +83,7 @@ func zpop(op *keyspace.Op, dst []Z, key string, end ZEnd, count int) ([]Z, error
 // missing. A count below 1, or no key, is ErrOutOfRange. O(keys + log n + count).
 func (c *Commands) ZMPop(end ZEnd, count int, keys ...string) (key string, members []Z, err error) {
 	var op keyspace.Op
-	if err = c.h.WriteKeys(&op, "ZMPOP", keys); err != nil {
+	if err = c.handle().WriteKeys(&op, "ZMPOP", keys); err != nil {
 		return "", nil, err
 	}
 	defer op.Close(&err)
@@ -125,7 +125,7 @@ func (c *Blocking) zblock(ctx context.Context, name string, end ZEnd, count int,
 	if count < 1 || len(keys) == 0 {
 		return "", nil, &Error{Command: name, Err: ErrOutOfRange}
 	}
-	served, err := c.h.Block(ctx, name, keys, keyspace.TypeZSet, func(op *keyspace.Op, key string) (served bool, err error) {
+	served, err := c.handle().Block(ctx, name, keys, keyspace.TypeZSet, func(op *keyspace.Op, key string) (served bool, err error) {
 		if members, err = zpop(op, nil, key, end, count); len(members) > 0 {
 			from = strings.Clone(key)
 		}

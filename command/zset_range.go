@@ -203,7 +203,7 @@ func (c *Commands) ZRangeStore(destination, source string, span ZSpan) (stored i
 		return 0, err
 	}
 	var op keyspace.Op
-	if err = c.h.WriteAcross(&op, "ZRANGESTORE", destination, source); err != nil {
+	if err = c.handle().WriteAcross(&op, "ZRANGESTORE", destination, source); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)
@@ -270,7 +270,7 @@ func (c *Commands) ZRemRangeWith(key string, span ZSpan) (removed int, err error
 		return 0, err
 	}
 	var op keyspace.Op
-	if err = c.h.Write(&op, name, key); err != nil {
+	if err = c.handle().Write(&op, name, key); err != nil {
 		return 0, err
 	}
 	defer op.Close(&err)

@@ -90,7 +90,7 @@ func TestHeldResizingIsForcedAtFiveTimesTheLoad(t *testing.T) {
 		d.Set(i, i)
 	}
 	require.Len(t, d.Layout().Old, 16)
-	require.Positive(t, d.table.Growth())
+	require.Positive(t, d.table.ResizeGrowth())
 	d.Set(-1, 0)
 	require.Len(t, d.Layout().Next, 32)
 }
@@ -216,7 +216,7 @@ func TestSharedNeverMissesAPresentElement(t *testing.T) {
 	require.NoError(t, s.Check())
 }
 
-func TestMaxGrowthBoundsInsertions(t *testing.T) {
+func TestGrowthBoundsInsertions(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	var d Dict[int, int]
 	for range 2000 {
@@ -227,7 +227,7 @@ func TestMaxGrowthBoundsInsertions(t *testing.T) {
 			}
 			continue
 		}
-		limit := d.HeapSize() + d.table.MaxGrowth(n)
+		limit := d.HeapSize() + d.table.Growth(n)
 		if rng.IntN(2) == 0 {
 			d.Reserve(n)
 		}
@@ -236,7 +236,7 @@ func TestMaxGrowthBoundsInsertions(t *testing.T) {
 		}
 		require.LessOrEqual(t, d.HeapSize(), limit)
 	}
-	require.Equal(t, math.MaxInt/2, d.table.MaxGrowth(math.MaxInt/2))
+	require.Equal(t, math.MaxInt/2, d.table.Growth(math.MaxInt/2))
 }
 
 func TestShrinkFreesWhatWasReservedInVain(t *testing.T) {

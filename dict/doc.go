@@ -50,6 +50,12 @@
 // once. The cursor that callers hold is the position with its bits reversed,
 // which keeps it small, and makes it Redis's reverse-binary cursor.
 //
+// # Building a store on it
+//
+// An owner with a memory cap asks [Table.Growth] before it inserts, and puts off a doubling
+// that [Table.ResizeGrowth] finds too large with [Table.Hold]. One that has a batch of
+// keys overlaps their cache misses with [Table.Candidates] or [Shared.Prefetch].
+//
 // # Costs
 //
 // Lookup, insertion, removal and a random pick take expected constant time. A

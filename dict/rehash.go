@@ -31,9 +31,9 @@ const (
 // rehash that it is in, and resizes anyway at five times the usual load.
 func (t *Table[E]) Hold(held bool) { t.held = held }
 
-// Growth returns the bytes that the next insertion allocates for a larger array
+// ResizeGrowth returns the bytes that the next insertion allocates for a larger array
 // unless resizing is held back, or 0 when none is due.
-func (t *Table[E]) Growth() int {
+func (t *Table[E]) ResizeGrowth() int {
 	a := t.array.Load()
 	if a == nil || a.next != nil || t.len < len(a.chains)*bucketSlots {
 		return 0
@@ -41,10 +41,10 @@ func (t *Table[E]) Growth() int {
 	return arraySize[E](2 * len(a.chains))
 }
 
-// MaxGrowth returns an upper bound on what [Table.HeapSize] gains from n
+// Growth returns an upper bound on what [Table.HeapSize] gains from n
 // insertions, with or without a [Table.Reserve] for them first. It stops at half
 // the largest int, which leaves room to add to it. O(1).
-func (t *Table[E]) MaxGrowth(n int) int {
+func (t *Table[E]) Growth(n int) int {
 	after, bucketSize := t.len+n, alloc.Of[bucket[E]]()
 	if after > math.MaxInt/4/bucketSize {
 		return math.MaxInt / 2

@@ -14,14 +14,14 @@ import (
 
 func TestPolicyNames(t *testing.T) {
 	for p := Policy(0); p.Valid(); p++ {
-		parsed, err := Parse(p.String())
+		parsed, err := ParsePolicy(p.String())
 		require.NoError(t, err)
 		assert.Equal(t, p, parsed)
 	}
-	p, err := Parse("Volatile-TTL")
+	p, err := ParsePolicy("Volatile-TTL")
 	require.NoError(t, err)
 	assert.Equal(t, VolatileTTL, p)
-	_, err = Parse("lru")
+	_, err = ParsePolicy("lru")
 	require.ErrorContains(t, err, `unknown policy "lru"`)
 	assert.Equal(t, "Policy(9)", Policy(9).String())
 }

@@ -79,7 +79,7 @@ func Example() {
 }
 
 func ExampleEvictor_Evictable() {
-	policy, err := evict.Parse("volatile-lru")
+	policy, err := evict.ParsePolicy("volatile-lru")
 	if err != nil {
 		panic(err)
 	}

@@ -48,8 +48,8 @@ var policies = [...]struct {
 	VolatileTTL:     {"volatile-ttl", byDeadline},
 }
 
-// Parse returns the policy that Redis's maxmemory-policy setting calls name, in any letter case.
-func Parse(name string) (Policy, error) {
+// ParsePolicy returns the policy that Redis's maxmemory-policy setting calls name, in any letter case.
+func ParsePolicy(name string) (Policy, error) {
 	names := make([]string, len(policies))
 	for p, policy := range policies {
 		if strings.EqualFold(name, policy.name) {

@@ -10,6 +10,7 @@ import (
 	"github.com/redkit/redkit"
 	"github.com/redkit/redkit/internal/bridge"
 	"github.com/redkit/redkit/internal/dispatch"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/str"
 	"github.com/redkit/redkit/lua/internal/vm"
 	"github.com/redkit/redkit/resp"
@@ -106,8 +107,20 @@ func runOn[T Target](ctx context.Context, target T, name string, script dispatch
 	return inSession(target, name, func(e *engine, s *dispatch.Session) error { return e.Run(ctx, s, script) })
 }
 
+func handleOf[T Target](target T) (h keyspace.Handle) {
+	switch t := any(target).(type) {
+	case *redkit.DB:
+		h = keyspace.Handle(t.Reads)
+	case *redkit.Tx:
+		h = keyspace.Handle(t.Reads)
+	case *redkit.ReadTx:
+		h = keyspace.Handle(t.Reads)
+	}
+	return h
+}
+
 func inSession[T Target](target T, name string, fn func(*engine, *dispatch.Session) error) (resp.Value, error) {
-	handle := bridge.Open(target).Handle
+	handle := handleOf(target)
 	err := ErrDisabled
 	if e, ok := handle.Store().Engine().(*engine); ok {
 		s := e.commands().NewSession(handle)

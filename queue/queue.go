@@ -157,7 +157,7 @@ func (c *core) join(tx *redkit.Tx, ch *change) error {
 	case c.embedded == nil:
 		return backend.ErrOtherStore
 	}
-	err := c.embedded.Join(backend.HandleOf(tx), func(tx backend.Tx) error { return c.applyAll(tx, []*change{ch}) })
+	err := c.embedded.Join(tx.Reads, func(tx backend.Tx) error { return c.applyAll(tx, []*change{ch}) })
 	return cmp.Or(err, ch.refusal)
 }
 

@@ -90,7 +90,7 @@ func effectiveSettings() []setting {
 		{"databases", atStart, integer(1, keyspace.MaxDatabases, func(c *Config) *int { return &c.databases })},
 		{"cluster-rules", atStart, choice(func(c *Config) *bool { return &c.clusterRules }, []string{"no", "yes"}, []bool{false, true})},
 		{"maxmemory", live, size(0, math.MaxInt64, func(c *Config) *int64 { return &c.store.MaxMemory })},
-		{"maxmemory-policy", live, named(evict.Parse, func(c *Config) *evict.Policy { return &c.store.Eviction.Policy })},
+		{"maxmemory-policy", live, named(evict.ParsePolicy, func(c *Config) *evict.Policy { return &c.store.Eviction.Policy })},
 		{"lfu-log-factor", live, zeroIsDefault(large, 10, 1, func(c *Config) *int { return &c.store.Eviction.LFULogFactor })},
 		{"lfu-decay-time", live, zeroIsDefault(large/100, 1, time.Minute, func(c *Config) *time.Duration { return &c.store.Eviction.LFUDecay })},
 		{"hash-max-listpack-entries", live, integer(0, math.MaxInt, func(c *Config) *int { return &c.store.Limits.Hash.Entries })},

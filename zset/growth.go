@@ -13,7 +13,7 @@ func (s *Set) Growth(added, moved []Pair, limits Limits) int {
 	}
 	writes := len(added) + len(moved)
 	if s.large != nil {
-		return records + s.large.order.Growth(writes) + s.large.table.MaxGrowth(len(added))
+		return records + s.large.order.Growth(writes) + s.large.table.Growth(len(added))
 	}
 	if writes == 0 {
 		return 0
@@ -32,7 +32,7 @@ func (s *Set) Growth(added, moved []Pair, limits Limits) int {
 			return true
 		})
 		var empty indexed
-		size = max(size, alloc.Of[indexed]()+hasherSize+records+empty.order.Growth(n)+empty.table.MaxGrowth(n))
+		size = max(size, alloc.Of[indexed]()+hasherSize+records+empty.order.Growth(n)+empty.table.Growth(n))
 	}
 	return max(size-s.HeapSize(), 0)
 }

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/redkit/redkit"
-	"github.com/redkit/redkit/internal/bridge"
 	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/history"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/queue"
 )
 
@@ -128,7 +128,7 @@ func (w *world) transact(table *dispatch.Table) func(*rand.Rand) error {
 			if _, err = books.HIncrBy(accounts, strconv.Itoa(r.IntN(10)), amount); err != nil {
 				return err
 			}
-			s := table.NewSession(bridge.Open(tx).Handle)
+			s := table.NewSession(keyspace.Handle(tx.Reads))
 			for _, args := range w.history(r, 20) {
 				_ = s.Do(ctx, args...)
 			}

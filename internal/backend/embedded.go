@@ -8,6 +8,7 @@ import (
 
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/backlog"
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/durable"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/quicklist"
@@ -28,7 +29,7 @@ type Embedded struct {
 
 // NewEmbedded takes a nil directory for a store that is only in memory.
 func NewEmbedded(h keyspace.Handle, directory *durable.Directory, log *backlog.Log) *Embedded {
-	return &Embedded{command.On(h), h, directory, log}
+	return &Embedded{dispatch.Typed(h), h, directory, log}
 }
 
 // GetMany implements [Store].
@@ -73,11 +74,9 @@ func (e *Embedded) Update(ctx context.Context, scope Scope, fn func(Tx) error) e
 	return nil
 }
 
-// HandleOf returns the handle of a *redkit.Tx, a type that this package cannot name. Package redkit sets it.
-var HandleOf func(tx any) keyspace.Handle
-
 // Join runs fn inside a user's transaction. If a write finds no room, the earlier ones stand until that rolls back.
-func (e *Embedded) Join(h keyspace.Handle, fn func(Tx) error) error {
+func (e *Embedded) Join(tx command.Reads, fn func(Tx) error) error {
+	h := keyspace.Handle(tx)
 	if h.Store() != e.handle.Store() {
 		return ErrOtherStore
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/keyspace"
 )
 
@@ -29,7 +30,7 @@ func (t *embeddedTx) run(h keyspace.Handle, alone bool, fn func(Tx) error) (err 
 	if err = h.ReadWide(&op, "Update"); err != nil {
 		return err
 	}
-	*t = embeddedTx{handle: h, commands: command.On(h), now: op.Now()}
+	*t = embeddedTx{handle: h, commands: dispatch.Typed(h), now: op.Now()}
 	op.Close(&err)
 	if err = fn(t); err != nil || len(t.writes) == 0 {
 		return err

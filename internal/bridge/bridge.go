@@ -18,6 +18,13 @@ type Inside struct {
 	Directory *durable.Directory // nil for a store that is only in memory
 }
 
-// Open returns the inside of a *redkit.DB, a type that this package cannot name. Package redkit sets it.
-// Of a *redkit.Tx or a *redkit.ReadTx it returns the handle only.
-var Open func(db any) Inside
+// Door is what a DB embeds. It adds nothing to the DB's API.
+type Door struct{ inside Inside }
+
+// NewDoor returns the door to an Inside.
+func NewDoor(inside Inside) Door { return Door{inside} }
+
+func (d *Door) open() Inside { return d.inside }
+
+// Open returns the inside of a *redkit.DB, a type that this package cannot name.
+func Open(db interface{ open() Inside }) Inside { return db.open() }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/bitmap"
 	"github.com/redkit/redkit/internal/number"
 )
 
@@ -113,7 +114,7 @@ func bitOp(c *Call) error {
 	switch sources := c.Args[3:]; {
 	case i < 0:
 		return ErrSyntax
-	case operators[i].Takes(len(sources)):
+	case bitmap.Operator(operators[i]).Takes(len(sources)):
 		return c.ReplyInt(c.DB.BitOp(operators[i], c.Args[2], sources...))
 	case operators[i] == command.BitNot:
 		return ReplyError("ERR BITOP NOT must be called with a single source key.")

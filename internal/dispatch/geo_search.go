@@ -231,10 +231,9 @@ func (r *geoRequest) run(c *Call, i int, err error) error {
 	switch {
 	case err != nil:
 		return err
-	case r.store && r.modern:
-		return c.ReplyInt(c.DB.GeoSearchStoreWith(r.destination, r.source, r.query(), r.storeOptions))
 	case r.store:
-		return c.ReplyInt(command.WireGeoRadiusStore(c.Handle(), r.destination, r.source, r.query(), r.storeOptions))
+		r.storeOptions.AsGeoRadius = !r.modern
+		return c.ReplyInt(c.DB.GeoSearchStoreWith(r.destination, r.source, r.query(), r.storeOptions))
 	}
 	matches, err := c.DB.AppendGeoSearch(make([]command.GeoMatch, 0, 128), r.source, r.query()) // so many stay on the stack
 	r.reply(c, matches)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/hyperloglog"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/view"
 )
 
@@ -32,7 +33,7 @@ func pfMerge(c *Call) error { return c.ReplyOK(c.DB.PFMerge(c.Args[1], c.Args[2:
 
 func pfDebug(c *Call) error {
 	if c.isAny(1, "TODENSE", "GETREG") { // both convert, and Redis logs both
-		if converted, err := command.WirePFToDense(c.Handle(), c.Args[2]); err != nil || c.Is(1, "TODENSE") {
+		if converted, err := pfToDense(c.Handle(), c.Args[2]); err != nil || c.Is(1, "TODENSE") {
 			return c.ReplyBool(converted, err)
 		}
 	}
@@ -62,6 +63,33 @@ func pfDebug(c *Call) error {
 		return Errorf("Unknown PFDEBUG subcommand '%s'", quoted(c.Args[1], maxQuoted))
 	}
 	return nil
+}
+
+// pfToDense reports whether the key's HyperLogLog was sparse. It is for Redis's own tests, so it has no typed method.
+func pfToDense(h keyspace.Handle, key string) (converted bool, err error) {
+	var op keyspace.Op
+	if err = h.Write(&op, "PFDEBUG", key); err != nil {
+		return false, err
+	}
+	defer op.Close(&err)
+	text, found, err := op.PeekText(key)
+	if !found {
+		return false, cmp.Or(err, command.ErrNoSuchKey)
+	}
+	s, err := hyperloglog.Wrap([]byte(text))
+	if err != nil || s.Dense() {
+		return false, err
+	}
+	if err = s.ToDense(); err == nil {
+		deadline, _ := op.Deadline(key)
+		err = op.SetText(key, view.String(s.Bytes()), deadline)
+	}
+	if err != nil {
+		return false, err
+	}
+	op.Log("PFDEBUG", "TODENSE", key)
+	op.Amended(key)
+	return true, nil
 }
 
 func pfDecode(runs []hyperloglog.Run) string {

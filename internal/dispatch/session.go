@@ -58,7 +58,13 @@ func (s *Session) Table() *Table { return s.table }
 func (s *Session) Handle() keyspace.Handle { return s.handle }
 
 // SetHandle moves the session to another database, or into or out of a transaction.
-func (s *Session) SetHandle(h keyspace.Handle) { s.handle, s.DB = h, command.On(h) }
+func (s *Session) SetHandle(h keyspace.Handle) { s.handle, s.DB = h, Typed(h) }
+
+// Typed returns the commands that run on a handle.
+func Typed(h keyspace.Handle) (c command.Blocking) {
+	c.Reads = command.Reads(h)
+	return c
+}
 
 // InTransaction reports whether the session's commands join a transaction, and so never wait.
 func (s *Session) InTransaction() bool { return s.handle != s.handle.In(nil) }

@@ -73,7 +73,7 @@ func (s setup) try(fsys disk.FS) (*kept, error) {
 		_ = store.Close()
 		return nil, err
 	}
-	return &kept{d, command.On(d.h), table.NewSession(d.h)}, nil
+	return &kept{d, dispatch.Typed(d.h), table.NewSession(d.h)}, nil
 }
 
 func (s setup) open(t testing.TB, fsys disk.FS) *kept {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
 )
@@ -43,7 +44,7 @@ func newFixture(t testing.TB, configure ...func(*keyspace.Settings)) *fixture {
 	f.millis.Store(startMillis)
 	f.store = must(keyspace.New(keyspace.Config{Databases: databases, Clock: func() time.Time { return time.UnixMilli(f.millis.Load()) }}, settings))
 	f.h = must(f.store.Handle(0))
-	f.Blocking = command.On(f.h)
+	f.Blocking = dispatch.Typed(f.h)
 	t.Cleanup(func() {
 		if err := f.store.Check(); !errors.Is(err, keyspace.ErrClosed) {
 			require.NoError(t, errors.Join(err, f.store.Close()))
@@ -148,7 +149,7 @@ func (m *mutator) step() {
 }
 
 func (m *mutator) change(h keyspace.Handle) {
-	c := command.On(h)
+	c := dispatch.Typed(h)
 	switch m.IntN(2 * m.keys) {
 	case 0:
 		_ = c.SwapDB(h.Number(), m.IntN(databases))
@@ -164,7 +165,7 @@ func (m *mutator) change(h keyspace.Handle) {
 }
 
 func (m *mutator) changeKey(h keyspace.Handle) {
-	c, kind := command.On(h), m.IntN(5)
+	c, kind := dispatch.Typed(h), m.IntN(5)
 	key := m.key(kind)
 	switch m.IntN(16) {
 	case 0:

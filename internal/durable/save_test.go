@@ -16,6 +16,7 @@ import (
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/evict"
 	"github.com/redkit/redkit/internal/codec"
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/heaptest"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
@@ -213,7 +214,7 @@ func TestASaveWaitsForATransactionOrItsContext(t *testing.T) {
 		finish := f.stall(ctx, io.Discard)
 		var tx keyspace.Tx
 		require.NoError(t, f.h.Transact(t.Context(), "Update", keyspace.Rollback, &tx, nil, func() error {
-			inside := command.On(f.h.In(&tx))
+			inside := dispatch.Typed(f.h.In(&tx))
 			require.NoError(t, inside.SwapDB(1, 2)) // which takes every lock
 			require.ErrorIs(t, finish(), context.DeadlineExceeded)
 			require.ErrorIs(t, Save(t.Context(), f.store, io.Discard, SaveOptions{}), keyspace.ErrInTransaction)

@@ -47,7 +47,7 @@ const (
 // for n even if it is within the limits. O(1), or a pass over a ziplist that may convert.
 func (s *Store[S]) Growth(b Batch, n int, limits Limits, convert bool) int {
 	if s.table != nil {
-		return saturate(b.entries + int64(s.table.entries.MaxGrowth(b.n-b.ints)) + int64(s.table.ints.MaxGrowth(b.ints)))
+		return saturate(b.entries + int64(s.table.entries.Growth(b.n-b.ints)) + int64(s.table.ints.Growth(b.ints)))
 	}
 	if b.n == 0 && !convert {
 		return 0
@@ -68,10 +68,10 @@ func (s *Store[S]) Growth(b Batch, n int, limits Limits, convert bool) int {
 		n = max(b.n+1, n)
 		converted := int64(emptyTableSize()) + b.entries
 		if b.ints > 0 {
-			converted += int64(empty.ints.MaxGrowth(n))
+			converted += int64(empty.ints.Growth(n))
 		}
 		if b.ints < max(b.n, 1) {
-			converted += int64(empty.entries.MaxGrowth(n))
+			converted += int64(empty.entries.Growth(n))
 		}
 		after = max(after, converted)
 	}

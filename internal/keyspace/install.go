@@ -67,7 +67,7 @@ func (op *Op) holdsTables() bool { return op.txn != nil && (op.txn.undoing || op
 
 // growthOverflows reports whether doubling the table would evict keys just to hold empty buckets.
 func (op *Op) growthOverflows() bool {
-	growth := op.shard.table.Growth()
+	growth := op.shard.table.ResizeGrowth()
 	if growth == 0 || !op.Capped() {
 		return false
 	}

@@ -2,26 +2,13 @@ package keyspace
 
 import "time"
 
-// Stats counts over all databases. Its fields are read one by one, not at one instant.
+// Stats has the fields of redkit.Stats, which documents them.
 type Stats struct {
-	Keys     int   // including dead keys that are yet to be swept
-	Expiring int   // keys with a TTL
-	Memory   int64 // the bytes that MaxMemory caps
-
-	Hits    int64 // lookups by reading commands that found their key
-	Misses  int64 // and those that did not
-	Expired int64 // keys removed because their time was up
-	Evicted int64 // keys removed to stay within a cap
-
-	ExpiredFields int64 // fields of hashes removed because their time was up
-
-	// Lag is how old a replica's data may be: the time since it had last applied all that its
-	// primary had sent, or since it began to follow. It is zero in any other store.
-	Lag time.Duration
+	Keys, Expiring                                int
+	Memory                                        int64
+	Hits, Misses, Expired, Evicted, ExpiredFields int64
+	Lag                                           time.Duration
 }
-
-// HitRatio returns the share of lookups that were hits, or 0 if there were none.
-func (s Stats) HitRatio() float64 { return float64(s.Hits) / float64(max(1, s.Hits+s.Misses)) }
 
 // The two counts of Store.lookups.
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/keyspace"
 )
 
@@ -82,7 +82,7 @@ func TestNotifications(t *testing.T) {
 	require.ErrorContains(t, err, "'m'")
 
 	b := newBroker(t)
-	s, db := subscribe(t, b, Pattern, "__key*"), command.On(b.handle)
+	s, db := subscribe(t, b, Pattern, "__key*"), dispatch.Typed(b.handle)
 	for letters, want := range map[string]string{
 		"KEA": "__keyspace@0__:k set __keyevent@0__:set k __keyspace@0__:k del __keyevent@0__:del k",
 		"Eg":  "__keyevent@0__:del k",

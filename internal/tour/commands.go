@@ -119,7 +119,7 @@ func (s *sandbox) configSet(c *dispatch.Call) error {
 	return c.ReplyOK(s.store.Configure(c.Context(), func(settings *keyspace.Settings) (err error) {
 		name, memory := settingName(c.Args[2]), int(settings.MaxMemory)
 		if name == policyName {
-			settings.Eviction.Policy, err = evict.Parse(c.Args[3])
+			settings.Eviction.Policy, err = evict.ParsePolicy(c.Args[3])
 			return err
 		}
 		number, ok := settingsOf(settings, &memory)[name]
