@@ -146,6 +146,13 @@ func (n *node) info(field string) string {
 	return match[1]
 }
 
+// acked returns the offset in a replica's line of INFO.
+func (n *node) acked(replica string) (offset int64) {
+	_, rest, _ := strings.Cut(n.info(replica), "offset=")
+	_, _ = fmt.Sscanf(rest, "%d", &offset) // it stays 0 while there is no such replica
+	return offset
+}
+
 // awaitStep returns once n has all of a primary's stream, which must have stopped growing.
 func (n *node) awaitStep(primary *node) {
 	n.t.Helper()

@@ -24,5 +24,6 @@
 //
 //   - The stream grows by whole transactions, so no offset lies inside one.
 //   - Whenever the ID changes, every replica is dropped, and learns the new one as it returns.
+//   - A replica counts once, however many of its connections linger.
 //   - Locks are taken in this order: Log.changing, the store's, Log.mu.
 package backlog

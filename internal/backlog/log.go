@@ -67,7 +67,7 @@ type Log struct {
 	lastTimed  int64 // and of the last command that gives a hash field a TTL
 	lastPing   time.Time
 
-	replicas []*Replica
+	replicas []*Replica    // in the order of their arrival
 	changed  chan struct{} // closed at the next acknowledgement or change; nil while nobody waits
 }
 

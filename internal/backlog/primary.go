@@ -50,15 +50,6 @@ func (l *Log) Configure(s Settings) {
 	l.countReplicas()
 }
 
-func (l *Log) goodReplicas() (n int) {
-	for _, r := range l.replicas {
-		if r.online && r.acked >= 0 && time.Since(r.heard).Truncate(time.Second) <= l.settings.MaxLag {
-			n++
-		}
-	}
-	return n
-}
-
 func (l *Log) countReplicas() {
 	s := &l.settings
 	l.store.LackReplicas(s.MinReplicas > 0 && s.MaxLag > 0 && l.goodReplicas() < s.MinReplicas)
@@ -104,21 +95,19 @@ func (l *Log) tell(args ...string) {
 	}
 }
 
-// ask has the replicas acknowledge at once, unless they have been asked since the last write.
+// ask has the replicas acknowledge at once.
 func (l *Log) ask() {
-	if l.lastAsk <= l.lastWrite && len(l.replicas) > 0 {
+	if len(l.replicas) > 0 {
 		l.tell("REPLCONF", "GETACK", "*")
 		l.lastAsk = l.at.Offset
 	}
 }
 
-func (l *Log) countAcked(offset int64) (n int) {
-	for _, r := range l.replicas {
-		if r.acked >= offset {
-			n++
-		}
+// askOnce asks, unless the replicas have been asked since the last write.
+func (l *Log) askOnce() {
+	if l.lastAsk <= l.lastWrite {
+		l.ask()
 	}
-	return n
 }
 
 // Wait returns once this many replicas have acknowledged every write that came before the call, and
@@ -132,7 +121,7 @@ func (l *Log) Wait(ctx context.Context, replicas int) (acked int, err error) {
 			return false, keyspace.ErrReadOnly
 		}
 		if acked = l.countAcked(offset); acked < replicas {
-			l.ask()
+			l.askOnce()
 		}
 		return acked >= replicas, nil
 	})
@@ -146,7 +135,7 @@ func (l *Log) Drain(ctx context.Context) error {
 	if l.following {
 		offset = l.at.Offset
 	}
-	l.ask()
+	l.askOnce()
 	l.mu.Unlock()
 	return l.await(ctx, func() (bool, error) {
 		return !slices.ContainsFunc(l.replicas, func(r *Replica) bool { return r.online && !r.peer.Mute && r.acked < offset }), nil

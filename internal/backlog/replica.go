@@ -38,10 +38,11 @@ type ReplicaStatus struct {
 
 // Replica is one reader of the stream.
 type Replica struct {
-	log  *Log
-	peer Peer
-	end  context.CancelCauseFunc
-	wake chan struct{}
+	log    *Log
+	peer   Peer
+	joined int64 // the log's offset when it attached
+	end    context.CancelCauseFunc
+	wake   chan struct{}
 
 	// The log's mutex guards these.
 	block    *block // nil once it has been dropped
@@ -54,7 +55,10 @@ type Replica struct {
 }
 
 func (l *Log) attach(peer Peer, offset int64, end context.CancelCauseFunc) *Replica {
-	r := &Replica{log: l, peer: peer, end: end, wake: make(chan struct{}, 1), block: l.head, next: offset, acked: -1, heard: time.Now()}
+	r := &Replica{
+		log: l, peer: peer, joined: l.at.Offset, end: end, wake: make(chan struct{}, 1),
+		block: l.head, next: offset, acked: -1, heard: time.Now(),
+	}
 	for r.block.next != nil && r.block.next.start <= offset {
 		r.block = r.block.next
 	}
@@ -131,6 +135,9 @@ func (r *Replica) Ack(offset int64) {
 	l := r.log
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if r.acked < 0 && offset >= 0 && len(l.replicas) > 1 && !l.following {
+		l.callRoll()
+	}
 	r.acked, r.heard = max(r.acked, min(offset, r.next)), time.Now()
 	l.countReplicas()
 	l.announce()

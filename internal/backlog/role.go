@@ -72,7 +72,6 @@ func (l *Log) Follow(start func(Follower) Link) error {
 // acknowledgements. Then one of its replicas can catch up to the last byte, and take over.
 func (l *Log) Freeze() error {
 	return l.changeRole("FAILOVER", func() {
-		l.lastAsk = 0
 		l.ask()
 		l.demote()
 	})
