@@ -43,14 +43,9 @@ func geoScores(first, last uint64) zset.ScoreRange {
 	return zset.ScoreRange{Min: float64(first), Max: float64(last + 1), ExcludeMax: true}
 }
 
-// find returns the query's results. Members are met in the order of the area's ranges, which also breaks ties.
-func (f *geoFinder) find(z *zset.Set, area *geohash.Area, q *GeoQuery) []geoCandidate {
-	order, count := q.order, math.MaxInt
-	if q.limited {
-		if count = q.count; order == 0 && !q.anyFew {
-			order = 1
-		}
-	}
+// find leaves the query's results in f.found. Members are met in the order of the area's ranges, which also breaks ties.
+func (f *geoFinder) find(z *zset.Set, area *geohash.Area, q *GeoQuery) {
+	order, count := q.cut()
 	if _, packed := z.Ziplist(); packed {
 		f.scanOnce(z, area)
 	} else {
@@ -62,7 +57,6 @@ func (f *geoFinder) find(z *zset.Set, area *geohash.Area, q *GeoQuery) []geoCand
 	if order != 0 {
 		f.sort(order, count)
 	}
-	return f.found
 }
 
 // scanOnce is for a ziplist, where finding each range would be a walk of its own.

@@ -1,7 +1,9 @@
 package command
 
 import (
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/redkit/redkit/internal/geohash"
 	"github.com/redkit/redkit/internal/keyspace"
@@ -84,6 +86,17 @@ func (q *GeoQuery) check() error {
 	return nil
 }
 
+// cut returns the order that the query implies, and the most members that it keeps.
+func (q *GeoQuery) cut() (order float64, count int) {
+	switch {
+	case !q.limited:
+		return q.order, math.MaxInt
+	case q.order == 0 && !q.anyFew:
+		return 1, q.count
+	}
+	return q.order, q.count
+}
+
 // GeoMatch is a member that a search has found.
 type GeoMatch struct {
 	Member   string
@@ -108,11 +121,13 @@ func (c *Reads) AppendGeoSearch(dst []GeoMatch, key string, query GeoQuery) (mat
 		return dst, err
 	}
 	defer op.Close(&err)
-	err = query.run(&op, key, func(found []geoCandidate) {
-		matches = slices.Grow(matches, len(found))
-		for _, f := range found {
-			matches = append(matches, GeoMatch{f.Member, f.metres / float64(query.unit), geohash.FromScore(f.Score)})
+	err = query.run(&op, key, func(f *geoFinder, z *zset.Set, area geohash.Area) error {
+		f.find(z, &area, &query)
+		matches = slices.Grow(matches, len(f.found))
+		for _, m := range f.found {
+			matches = append(matches, GeoMatch{m.Member, m.metres / float64(query.unit), geohash.FromScore(m.Score)})
 		}
+		return nil
 	})
 	return matches, err
 }
@@ -143,13 +158,19 @@ func (c *Commands) GeoSearchStoreWith(destination, source string, query GeoQuery
 	defer op.Close(&err)
 	op.Probe(source)
 	var members []Z
-	if err = query.run(&op, source, func(found []geoCandidate) {
-		members = make([]Z, len(found))
-		for i, f := range found {
-			if members[i] = f.Z; options.Distances {
-				members[i].Score = f.metres / float64(query.unit)
+	if err = query.run(&op, source, func(f *geoFinder, z *zset.Set, area geohash.Area) error {
+		if !op.Replaying() {
+			f.find(z, &area, &query)
+		} else if !f.repeat(z, &area, &query) {
+			return &keyspace.UncertainError{What: "GEO store whose members depend on rounding", Key: strings.Clone(destination)}
+		}
+		members = make([]Z, len(f.found))
+		for i, m := range f.found {
+			if members[i] = m.Z; options.Distances {
+				members[i].Score = m.metres / float64(query.unit)
 			}
 		}
+		return nil
 	}); err != nil {
 		return 0, err
 	}
@@ -165,8 +186,8 @@ func (c *Commands) GeoSearchStoreWith(destination, source string, query GeoQuery
 	return stored, err
 }
 
-// run passes the query's results to use, which must not keep the slice, unless the key is missing.
-func (q *GeoQuery) run(op *keyspace.Op, key string, use func([]geoCandidate)) error {
+// run calls search with the key's index and the query's area, unless the key is missing. The finder is only lent.
+func (q *GeoQuery) run(op *keyspace.Op, key string, search func(*geoFinder, *zset.Set, geohash.Area) error) error {
 	if err := q.check(); err != nil {
 		return err
 	}
@@ -188,7 +209,6 @@ func (q *GeoQuery) run(op *keyspace.Op, key string, use func([]geoCandidate)) er
 		area = geohash.Circle(center, width)
 	}
 	f := geoFinders.Get().(*geoFinder) //nolint:forcetypeassert // it holds nothing else
-	use(f.find(z, &area, q))
-	f.release()
-	return nil
+	defer f.release()
+	return search(f, z, area)
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -93,7 +94,9 @@ func (c *Commands) SortStore(destination, key string, options SortOptions) (leng
 	defer op.Close(&err)
 	options.Alpha = options.Alpha || options.keepsOrder()
 	elements, err := sortElements(&op, key, &options)
-	if err != nil {
+	if errors.Is(err, errSortTies) {
+		return 0, &keyspace.UncertainError{What: "SORT BY ALPHA with equal weights", Key: strings.Clone(destination)}
+	} else if err != nil {
 		return 0, err
 	}
 	if len(elements) == 0 {
@@ -184,6 +187,9 @@ func sortElements(op *keyspace.Op, key string, o *SortOptions) ([]string, error)
 	items, err := s.weigh(op, o.By)
 	if err != nil || lo == hi {
 		return nil, err
+	}
+	if op.Replaying() && s.texts != nil && s.tiesWithin(items, lo, hi) {
+		return nil, errSortTies
 	}
 	sorted := make([]string, hi-lo)
 	for i, item := range s.first(items, hi)[lo:] {

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -89,6 +90,25 @@ func (s *sorter) compare(a, b sortItem) int {
 		}
 	}
 	return strings.Compare(s.elements[a.index], s.elements[b.index])
+}
+
+var errSortTies = errors.New("different elements have one weight")
+
+// tiesWithin sorts the items of an Alpha sort with a By pattern, and reports whether any in [lo, hi) has the
+// weight of another element. Redis leaves their order to its C library, and for a set to a random seed.
+func (s *sorter) tiesWithin(items []sortItem, lo, hi int) bool {
+	s.sort(items)
+	first := 0 // of the items with this weight
+	for i, item := range items {
+		if s.texts[item.index] != s.texts[items[first].index] {
+			first = i
+		}
+		last := i+1 == len(items) || s.texts[item.index] != s.texts[items[i+1].index]
+		if last && first < hi && i >= lo && s.elements[item.index] != s.elements[items[first].index] {
+			return true
+		}
+	}
+	return false
 }
 
 // first returns the k smallest items in order, where k is positive. It gathers

@@ -23,6 +23,7 @@
 //   - It hides the keys and fields that are dead by its own clock, and leaves deleting them
 //     to the primary. It evicts nothing and ignores its caps.
 //   - It reconnects by itself. Data that it cannot apply stops it, with [ErrCannotApply].
+//     A command whose result only the primary knows makes it take a full resync.
 //   - With a log, it acknowledges a write only once its Fsync policy is met. After
 //     a restart it serves what its files hold, until a full resync replaces that.
 //

@@ -12,6 +12,10 @@ import (
 	"github.com/redkit/redkit/persist"
 )
 
+// ErrUncertain is wrapped, beside a [*persist.UnsupportedError], for a command whose
+// result is known only to the server that has logged it. A snapshot from there has it.
+var ErrUncertain = errors.New("only the server that ran it knows its result")
+
 // Replayer applies the commands that redkit, Redis or Valkey has logged.
 type Replayer struct {
 	session *Session
@@ -92,6 +96,11 @@ func (r *Replayer) apply(args []string) error {
 	}
 	if missing, ok := errors.AsType[*persist.UnsupportedError](err); ok { // in a payload
 		return r.refuse(missing.Type, argsAt(args, spec.KeyPositions(args)))
+	}
+	if uncertain, ok := errors.AsType[*keyspace.UncertainError](err); ok {
+		if err = r.refuse(uncertain.What, []string{uncertain.Key}); errors.Is(err, errors.ErrUnsupported) {
+			return fmt.Errorf("%w: %w", ErrUncertain, err)
+		}
 	}
 	return err
 }

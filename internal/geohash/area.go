@@ -76,6 +76,9 @@ func (a *Area) measure(column, row int64) (distance float64, inside bool) {
 // cell is a column and a row in a coarser grid.
 type cell struct{ column, row int64 }
 
+// neighbours are the steps from a cell to itself and to those around it, in Redis's order.
+var neighbours = [...]cell{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}}
+
 // Ranges yields the first and last hashes of ranges that cover the area and do not overlap.
 //
 // They start with the center's cell and its eight neighbours, in Redis's order and of Redis's size, as
@@ -89,7 +92,7 @@ func (a *Area) Ranges() iter.Seq2[uint64, uint64] {
 			return !ok || yield(first, last)
 		}
 		near := make([]cell, 0, 9)
-		for _, step := range [...]cell{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}} {
+		for _, step := range neighbours {
 			if c := (cell{(home.column + step.column) & wrap, (home.row + step.row) & wrap}); !slices.Contains(near, c) {
 				if near = append(near, c); !visit(c) {
 					return
@@ -150,10 +153,15 @@ func (a *Area) level() int {
 	return level
 }
 
-// overhangs is Redis's guess at whether the area reaches past the neighbours of the center's cell.
+// guessReach is Redis's guess at how many degrees the area reaches from its center. Over a pole, across is negative.
+func (a *Area) guessReach() (up, across float64) {
+	up = a.halfHeight / earthRadius / degree
+	return up, a.halfWidth / earthRadius / cos(radians(math.Abs(a.center.Latitude)+up)) / degree
+}
+
+// overhangs reports whether, by that guess, the area reaches past the neighbours of the center's cell.
 func (a *Area) overhangs(shift int) bool {
-	up := a.halfHeight / earthRadius / degree
-	across := a.halfWidth / earthRadius / cos(radians(math.Abs(a.center.Latitude)+up)) / degree
+	up, across := a.guessReach()
 	home, wrap := a.home(shift), int64(side>>shift-1)
 	beyond := func(i int64, center, reach, limit float64) bool {
 		return border((i-1)&wrap<<shift, limit) > center-reach || border(((i+1)&wrap+1)<<shift, limit) < center+reach

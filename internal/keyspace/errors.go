@@ -38,3 +38,11 @@ func (e *Error) Error() string {
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
+
+// UncertainError refuses a command that Redis has logged as it was sent, and whose result there cannot be known.
+type UncertainError struct {
+	What string // the kind of command, and what its result depends on
+	Key  string // the only one that it writes
+}
+
+func (e *UncertainError) Error() string { return "the result cannot be known of a " + e.What }

@@ -240,7 +240,10 @@ func (a *applier) applyBatch(commands []command) (rest []command, err error) {
 			break
 		}
 	}
-	if err != nil && !isTransient(err) {
+	if errors.Is(err, dispatch.ErrUncertain) {
+		a.link.needsSnapshot = true
+		err = fmt.Errorf("a full resync is needed at offset %d: %w", a.at.Offset, err)
+	} else if err != nil && !isTransient(err) {
 		err = cannotApply(a.at.Offset, err)
 	}
 	return commands[done:], cmp.Or(a.link.log.Forward(a.buf[from-a.start:a.at.Offset-a.start], a.at, timed), err)

@@ -7,6 +7,7 @@
 //
 // Trouble with the connection leads round again. Data that cannot be applied ends
 // the link, as trying again would meet the same data, and skipping it would drift.
+// A command whose result only the primary knows leads round to a full resync.
 package uplink
 
 import (
@@ -24,7 +25,8 @@ import (
 )
 
 const (
-	// The pause between attempts doubles from firstPause to longestPause, and starts again after a connection that got somewhere, or lasted.
+	// The pause between attempts doubles from firstPause to longestPause, and starts again after a connection that got
+	// somewhere, or lasted, unless it ends by asking for a snapshot.
 	firstPause   = 10 * time.Millisecond
 	longestPause = 2 * time.Second
 
@@ -84,6 +86,8 @@ type Link struct {
 	life  context.Context //nolint:containedctx // It is the link's lifetime.
 	end   context.CancelCauseFunc
 	ended chan struct{}
+
+	needsSnapshot bool // the stream cannot lead on from the store's position; only for the link's own goroutine
 
 	mu         sync.Mutex
 	disconnect context.CancelCauseFunc // ends the present attempt
@@ -202,7 +206,7 @@ func (l *Link) run() {
 			l.config.Logger.Error("redkit: replication has stopped", "primary", status.Addr, "error", err)
 			l.end(err)
 			continue
-		case status.State == Streaming && (after != before || time.Since(status.Since) > beat):
+		case status.State == Streaming && !l.needsSnapshot && (after != before || time.Since(status.Since) > beat):
 			pause, reported = firstPause, ""
 		}
 		l.update(func(s *Status) { s.State, s.Err = Connecting, err })

@@ -47,7 +47,7 @@ func (s *session) handshake() error {
 
 	at, known := s.link.log.Position()
 	request := []string{"PSYNC", "?", "-1"}
-	if known {
+	if known = known && !s.link.needsSnapshot; known {
 		request = []string{"PSYNC", at.ID, strconv.FormatInt(at.Offset+1, 10)}
 	}
 	if s.link.config.Handover != nil {
@@ -107,6 +107,7 @@ func (s *session) synchronize(ctx context.Context) error {
 		if err := s.load(ctx); err != nil {
 			return err
 		}
+		l.needsSnapshot = false
 		l.log.Loaded(s.from)
 		l.log.CaughtUp(began)
 	} else if err := l.inside.Handle.Store().AwaitJournal(); err != nil {
