@@ -97,7 +97,7 @@ func (l *List) Delete(i, n int) int {
 			continue
 		}
 		part.decompress()
-		part.zl.DeleteRange(offset, count)
+		part.zl.DeleteAt(offset, count)
 		l.put(k, part)
 	}
 	// A cut at an end merges nothing, or a capped list could split and merge on every push.

@@ -47,8 +47,8 @@ func (l *List) Delete(p Pos, n int) Pos {
 	return next
 }
 
-// DeleteRange removes n entries starting at index i, or as many as there are. O(size).
-func (l *List) DeleteRange(i, n int) {
+// DeleteAt removes n entries starting at index i, or as many as there are. O(size).
+func (l *List) DeleteAt(i, n int) {
 	l.Delete(l.Index(i), n)
 }
 

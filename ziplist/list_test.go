@@ -75,7 +75,7 @@ func TestCascadeWidensTheWholeRun(t *testing.T) {
 
 	// A deletion can start one too.
 	l = listOf(slices.Insert(slices.Clone(want), 1, "short")...)
-	l.DeleteRange(1, 1)
+	l.DeleteAt(1, 1)
 	requireHolds(t, want, &l)
 	require.Equal(t, size+303+n*widening, l.Size())
 }
@@ -160,7 +160,7 @@ func TestCapacityFollowsTheSize(t *testing.T) {
 	}
 	for l.Len() > 0 {
 		require.LessOrEqual(t, l.HeapSize(), alloc.Size(l.Size()*5/4))
-		l.DeleteRange(l.Len()/2, 1)
+		l.DeleteAt(l.Len()/2, 1)
 	}
 	require.Zero(t, l.HeapSize())
 }
@@ -173,7 +173,7 @@ func TestHeapSizeMatchesTheRuntime(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	for i := range lists {
 		lists[i], _ = smallHash(i % 40)
-		lists[i].DeleteRange(0, i%7)
+		lists[i].DeleteAt(0, i%7)
 		counted += lists[i].HeapSize()
 	}
 	runtime.GC()

@@ -151,7 +151,7 @@ func (s *Set) RemoveRange(lo, hi int) int {
 	case s.large != nil:
 		s.large.removeRange(lo, hi)
 	default:
-		s.small.list.DeleteRange(2*lo, 2*(hi-lo))
+		s.small.list.DeleteAt(2*lo, 2*(hi-lo))
 	}
 	return hi - lo
 }
