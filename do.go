@@ -16,6 +16,7 @@ type Reply = resp.Value
 //
 // If the command fails, the value is the error reply, with Redis's text, and the error is
 // its cause, for errors.Is. SELECT, MULTI, EXEC and DISCARD fail here: they need a [Session].
+// The commands of a connection or a server, pub/sub and WATCH among them, are unknown here.
 func (db *DB) Do(ctx context.Context, args ...string) (Reply, error) {
 	if err := db.handle.Usable("Do"); err != nil {
 		return resp.Value{Kind: resp.Error, Text: "ERR " + err.Error()}, err

@@ -13,9 +13,11 @@
 // # Commands
 //
 // These are methods of [DB] and, but for those that wait, of [Tx]. They come from
-// package [command], which has their conventions and documents each, with its cost:
+// package [command], which has their conventions. It documents each, with its cost, under
+// [command.Reads], [command.Commands] if it writes, or [command.Blocking] if it waits:
 //
 //	go doc redkit/command XAdd
+//	go doc redkit/command XAddOptions
 //
 // This package names all their arguments, results and errors, so it is the only one to import.
 //

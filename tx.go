@@ -21,7 +21,8 @@ type Tx struct {
 	broker *pubsub.Broker
 }
 
-// ReadTx is a running read-only transaction, with the commands of [command.Reads].
+// ReadTx is a running read-only transaction, with the commands of [command.Reads]. A DB and a Tx
+// have a Reads too, so a function that only reads can take a *command.Reads and serve all three.
 type ReadTx struct{ command.Reads }
 
 func newTx(h keyspace.Handle, b *pubsub.Broker) Tx { return Tx{dispatch.Typed(h).Commands, b} }

@@ -195,7 +195,7 @@ func openKeptQueue(t *testing.T, b redkit.Backend, spool *redkit.DB) *queue.Queu
 		Lease: 2 * time.Hour, Remember: 3 * time.Hour, AllowNonDurable: true, Spool: spool, SpoolAfter: 10 * time.Millisecond,
 	})
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, q.Close()) })
+	t.Cleanup(q.Close)
 	return q
 }
 

@@ -105,7 +105,8 @@ func writeKeptSpool(t *testing.T, spool *redkit.DB) {
 	} {
 		require.True(t, must(q.AddWith(t.Context(), keptJob{To: options.ID}, options)).Spooled)
 	}
-	require.NoError(t, errors.Join(away.Close(), q.Close()))
+	require.NoError(t, away.Close())
+	q.Close()
 }
 
 func writeKeptCache(t *testing.T, db *redkit.DB) {

@@ -121,39 +121,3 @@ func (c *Cache[V]) Close() {
 		}
 	})
 }
-
-// edit runs fn on one string in the backend, as a transaction. It may run more than once.
-func (c *core) edit(ctx context.Context, name string, fn func(tx backend.Tx, stored string)) error {
-	return c.store.Update(ctx, backend.Scope{Key: name}, func(tx backend.Tx) error {
-		read := backend.Read{Kind: backend.String, Key: name}
-		if err := tx.Read(&read); err != nil {
-			return err
-		}
-		fn(tx, read.Values[0].Value)
-		return nil
-	})
-}
-
-func (c *core) remove(ctx context.Context, name string) error {
-	return c.store.Update(ctx, backend.Scope{Key: name}, func(tx backend.Tx) error {
-		tx.Del(name)
-		return nil
-	})
-}
-
-// each calls fn for 0 to n-1. On a server it overlaps the round trips.
-func (c *core) each(n int, fn func(i int)) {
-	const overlap = 8
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
-			fn(i - 1)
-		}
-	}
-	var helpers sync.WaitGroup
-	for i := 1; c.embedded == nil && i < min(n, overlap); i++ {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
-}

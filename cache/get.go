@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/redkit/redkit"
-	"github.com/redkit/redkit/internal/backend"
 	"github.com/redkit/redkit/internal/view"
 )
 
@@ -152,21 +151,6 @@ func (c *Cache[V]) round(ctx context.Context, requests []*request[V], arrived ui
 		}
 	}
 	return nil
-}
-
-// read returns n strings from the backend, which are all missing if there is an error.
-func (c *core) read(ctx context.Context, n int, name func(i int) string) ([]backend.Optional, error) {
-	names := make([]string, n)
-	for i := range names {
-		names[i] = name(i)
-	}
-	ctx, cancel := context.WithTimeout(ctx, c.backendTimeout)
-	defer cancel()
-	stored, err := c.store.GetMany(ctx, names)
-	if err != nil {
-		return make([]backend.Optional, n), err
-	}
-	return stored, nil
 }
 
 // collect settles a request with its flight's result, if the caller may have that.

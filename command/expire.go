@@ -110,6 +110,7 @@ func (c *Reads) ExpireTime(key string) (deadline time.Time, ok bool, err error) 
 }
 
 // Lifetime is how long a key, or a field of a hash, lives. The times are set only if it expires.
+// The command is [Reads.Lifetime].
 type Lifetime struct {
 	Exists   bool
 	Expires  bool

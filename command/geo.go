@@ -19,6 +19,7 @@ var (
 )
 
 // GeoPoint is a Longitude and a Latitude, in degrees. As in Redis, the map ends 85.05112878 degrees from the equator.
+// Its method Valid reports whether it is on the map.
 type GeoPoint = geohash.Point
 
 // GeoLocation is a member of a geospatial index and its place.

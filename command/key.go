@@ -5,7 +5,7 @@ import (
 	"github.com/redkit/redkit/internal/keyspace"
 )
 
-// Type is the type of a key's value, under its Redis name.
+// Type is the type of a key's value, under its Redis name. The command is [Reads.Type].
 type Type = keyspace.Type
 
 // The types of value.

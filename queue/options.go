@@ -11,7 +11,7 @@ import (
 	"github.com/redkit/redkit/internal/payload"
 )
 
-// Codec turns a job's value into text and back. It must be safe for concurrent use.
+// Codec has the methods Encode(V) (string, error) and Decode(string) (V, error), and is safe for concurrent use.
 type Codec[V any] = payload.Codec[V]
 
 // Options configures a [Queue]. The zero value suits most. They are not stored, so processes may differ.

@@ -63,11 +63,8 @@ func New[V any](ctx context.Context, b redkit.Backend, name string, options Opti
 }
 
 // Close fails waiting claims and later calls with ErrClosed, gives running calls a second to end, and joins
-// the queue's goroutines. The backend and the spool stay open. Let [Queue.Work] return first. The error is always nil.
-func (q *Queue[V]) Close() error {
-	q.core.close()
-	return nil
-}
+// the queue's goroutines. The backend and the spool stay open. Let [Queue.Work] return first.
+func (q *Queue[V]) Close() { q.core.close() }
 
 // AddOptions says how to add one job.
 type AddOptions struct {

@@ -14,15 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
-	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/backend"
-)
-
-// The causes of errors, for errors.Is. A server's OOM and WRONGTYPE errors are
-// redkit.ErrOutOfMemory and redkit.ErrWrongType, and a closed client gives redkit.ErrClosed.
-var (
-	ErrUnavailable = backend.ErrUnavailable // Patience has run out
-	ErrReplyLost   = backend.ErrReplyLost   // the change may or may not have been made
 )
 
 // Options says where the server is.
@@ -34,8 +26,8 @@ type Options struct {
 	// Cluster selects Redis Cluster.
 	Cluster bool
 
-	Username, Password                 string
-	SentinelUsername, SentinelPassword string
+	User, Password                 string
+	SentinelUser, SentinelPassword string
 	// Database is the number to SELECT. A cluster has only 0.
 	Database int
 	// TLS, if set, secures every connection.
@@ -80,8 +72,8 @@ func (o *Options) universal() redis.UniversalOptions {
 	timeout := cmp.Or(o.Timeout, 3*time.Second)
 	return redis.UniversalOptions{
 		Addrs: slices.Clone(o.Addrs), MasterName: o.MasterName, IsClusterMode: o.Cluster, DB: o.Database,
-		Username: o.Username, Password: o.Password,
-		SentinelUsername: o.SentinelUsername, SentinelPassword: o.SentinelPassword,
+		Username: o.User, Password: o.Password,
+		SentinelUsername: o.SentinelUser, SentinelPassword: o.SentinelPassword,
 		TLSConfig: o.TLS, Dialer: o.Dial,
 		PoolSize: o.PoolSize, PipelinePoolSize: -1,
 		DialTimeout: timeout, ReadTimeout: timeout, WriteTimeout: timeout, ContextTimeoutEnabled: true,
@@ -131,17 +123,4 @@ func (c *Client) Ping(ctx context.Context) error {
 // Close closes every connection, and fails the calls that are under way. Close the caches and queues first.
 func (c *Client) Close() error {
 	return errors.Join(c.store.calls.close(), c.store.waits.close())
-}
-
-// translate gives an error the cause that the embedded store would.
-func translate(err error) error {
-	switch {
-	case errors.Is(err, redis.ErrClosed):
-		return fmt.Errorf("remote: %w", command.ErrClosed)
-	case redis.HasErrorPrefix(err, "OOM "):
-		return fmt.Errorf("remote: %w: %w", command.ErrOutOfMemory, err)
-	case redis.HasErrorPrefix(err, "WRONGTYPE "):
-		return fmt.Errorf("remote: %w: %w", command.ErrWrongType, err)
-	}
-	return fmt.Errorf("remote: %w", err)
 }

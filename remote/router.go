@@ -2,13 +2,9 @@ package remote
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -188,32 +184,4 @@ func pause(ctx context.Context, failures int, first, most time.Duration) error {
 	case <-ctx.Done():
 	}
 	return ctx.Err()
-}
-
-func hasCode(err error, codes ...string) bool {
-	refusal, ok := errors.AsType[redis.Error](err)
-	if !ok {
-		return false
-	}
-	code, _, _ := strings.Cut(refusal.Error(), " ")
-	return slices.Contains(codes, code)
-}
-
-// passes reports whether an error may go away by itself.
-func passes(err error) bool {
-	if _, refused := errors.AsType[redis.Error](err); refused {
-		return redis.IsMaxClientsError(err) ||
-			hasCode(err, "TRYAGAIN", "LOADING", "READONLY", "CLUSTERDOWN", "MASTERDOWN", "NOREPLICAS", "BUSY", "UNBLOCKED")
-	}
-	_, distrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return !distrusted && !errors.Is(err, redis.ErrClosed)
-}
-
-// mayHaveRun reports whether the server may have run a command that ended in this error.
-func mayHaveRun(err error) bool {
-	if _, refused := errors.AsType[redis.Error](err); refused || err == nil {
-		return false
-	}
-	network, ok := errors.AsType[*net.OpError](err)
-	return (!ok || network.Op != "dial") && !errors.Is(err, redis.ErrPoolTimeout) && !errors.Is(err, redis.ErrClosed)
 }

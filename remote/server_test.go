@@ -84,7 +84,7 @@ func TestTLSAndPassword(t *testing.T) {
 		where.Password = password
 		require.ErrorContains(t, connect(t, where).Ping(t.Context()), want)
 	}
-	where.Username, where.Password = "default", "secret"
+	where.User, where.Password = "default", "secret"
 	client := connect(t, where)
 	q := queuetest.Handle{Queue: queuetest.Open(t, client, "q", queuetest.Options{AllowNonDurable: true}), T: t}
 	q.Put("a")

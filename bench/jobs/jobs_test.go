@@ -43,7 +43,7 @@ func BenchmarkQueue(b *testing.B) {
 func move(b *testing.B, backend redkit.Backend, crowd int) {
 	q, err := queue.New(b.Context(), backend, "race", queue.Options[string]{})
 	require.NoError(b, err)
-	defer func() { require.NoError(b, q.Close()) }()
+	defer q.Close()
 	value := strings.Repeat("v", 100)
 	working, stop := context.WithCancel(b.Context())
 	defer stop()

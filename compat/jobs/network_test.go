@@ -164,7 +164,7 @@ func TestSpoolOutlastsServerAndProcess(t *testing.T) {
 	_, err := plain.Add(ctx, "refused")
 	require.ErrorIs(t, err, remote.ErrUnavailable)
 	require.Equal(t, 200, add(200))
-	require.NoError(t, q.Close())
+	q.Close()
 	require.NoError(t, spool.Close())
 
 	q, _ = start()

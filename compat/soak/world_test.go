@@ -157,8 +157,8 @@ func (w *world) shutDown() {
 	want := w.settle()
 	w.cache.Close()
 	w.follower.Close()
-	require.NoError(w.t, errors.Join(
-		w.queue.Close(), w.regular.Close(), w.server.Shutdown(w.t.Context()), w.primary.Close(), w.replica.Close()))
+	w.queue.Close()
+	require.NoError(w.t, errors.Join(w.regular.Close(), w.server.Shutdown(w.t.Context()), w.primary.Close(), w.replica.Close()))
 	w.requireHolds(w.primary.dir, want, "the primary's directory")
 	w.requireHolds(w.replica.dir, want, "the replica's directory")
 }

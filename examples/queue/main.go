@@ -30,7 +30,7 @@ func main() {
 		MaxAttempts:     3,
 		Backoff:         func(attempt int) time.Duration { return time.Duration(attempt) * time.Minute },
 	}))
-	defer func() { lesson.Check(mail.Close()) }()
+	defer mail.Close()
 
 	lease(ctx, db, mail)
 	retry(ctx, db, mail)

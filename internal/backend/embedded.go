@@ -19,9 +19,7 @@ var ErrOtherStore = errors.New("the transaction belongs to another store")
 
 // Embedded is the [Store] of one database in this process.
 type Embedded struct {
-	// Commands serves hot paths, which can assert this type once and save the dynamic call.
-	Commands command.Blocking
-
+	commands  command.Blocking
 	handle    keyspace.Handle
 	directory *durable.Directory
 	backlog   *backlog.Log
@@ -36,11 +34,17 @@ func NewEmbedded(h keyspace.Handle, directory *durable.Directory, log *backlog.L
 func (e *Embedded) GetMany(_ context.Context, keys []string) (values []Optional, err error) {
 	values = make([]Optional, len(keys))
 	for i, key := range keys {
-		if values[i].Value, values[i].OK, err = e.Commands.Get(key); err != nil {
+		if values[i].Value, values[i].OK, err = e.commands.Get(key); err != nil {
 			return nil, err
 		}
 	}
 	return values, nil
+}
+
+// Glance returns a key's string if that takes no lock, and else "". The key may be on the caller's stack.
+func (e *Embedded) Glance(key string) string {
+	text, _, _ := e.handle.TryText(key)
+	return text
 }
 
 // Now implements [Store].

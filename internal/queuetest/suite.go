@@ -62,7 +62,7 @@ func Open[V any](tb testing.TB, b redkit.Backend, name string, options queue.Opt
 	options.Logger = slog.New(slog.DiscardHandler)
 	q, err := queue.New(tb.Context(), b, name, options)
 	require.NoError(tb, err)
-	tb.Cleanup(func() { require.NoError(tb, q.Close()) })
+	tb.Cleanup(q.Close)
 	return q
 }
 

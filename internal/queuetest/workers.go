@@ -48,7 +48,7 @@ func closing(f *fixture) {
 		assert.ErrorIs(f, err, queue.ErrClosed)
 	})
 	q.Dry()
-	require.NoError(f, q.Close())
+	q.Close()
 	waiters.Wait()
 	_, err := q.Add(f.ctx, "")
 	require.ErrorIs(f, err, queue.ErrClosed)
