@@ -29,6 +29,19 @@ func (s *Store) StopScripts() {
 // the modes that can roll back, it then does: a script that is cut short leaves nothing.
 func (op *Op) Abort(err error) { op.txn.aborted = err }
 
+// Footprint estimates the bytes that the op's transaction has added to the heap: to the store, and for
+// its rollback. It leaves out what is only a copy of a command's arguments. O(n) in the changes so far.
+func (op *Op) Footprint() int64 {
+	const perStep = 128 // with its closure, and its change for listeners
+	bytes := op.txn.gained
+	for _, u := range op.txn.undo {
+		if bytes += perStep; u.before != nil && u.after != nil && u.before != u.after { // both stay, though the count has only one
+			bytes += int64(u.after.size())
+		}
+	}
+	return bytes
+}
+
 // Full reports whether the memory cap leaves no room for a new key, whatever is evicted.
 func (op *Op) Full() bool {
 	s := op.store

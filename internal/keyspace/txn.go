@@ -28,6 +28,7 @@ type txn struct {
 
 	delta            tally
 	claimed          tally // the part of delta that Store.fixed has been told of
+	gained           int64 // the bytes of the ops that have added some, whatever others have freed
 	expired, evicted int64
 	effects          Effects
 	written          []keyID    // what eviction spares afterwards
@@ -63,7 +64,7 @@ func (s *Store) begin(ctx context.Context, write, replay bool) (*txn, error) {
 	}
 	t := &s.txn
 	t.store, t.writes, t.replay, t.noting = s, write, replay, s.noting.Load()
-	t.script, t.overdraws = false, false
+	t.script, t.overdraws, t.gained = false, false, 0
 	// Whoever finds a key dead from here on first asks whether it is dead at the
 	// frozen time too. Those who did not ask saw no later time than the second reading.
 	earliest := s.clock.Now()
@@ -121,6 +122,7 @@ func (t *txn) absorb(op *Op) {
 		return
 	}
 	t.delta.add(op.delta)
+	t.gained += max(0, op.delta.bytes)
 	t.claimed.add(op.reserved)
 	t.claim(max(0, t.delta.fixedBytes), max(0, t.delta.fixedKeys))
 }
