@@ -207,7 +207,7 @@ func TestTargetsAndSkippingReachTheFiles(t *testing.T) {
 	var skipped []redkit.UnsupportedError
 	skip := redkit.LoadOptions{SkipUnsupported: func(e *redkit.UnsupportedError) { skipped = append(skipped, *e) }}
 	require.NoError(t, db.LoadSnapshotWith(t.Context(), strings.NewReader(arrayAndString), skip))
-	require.Equal(t, []redkit.UnsupportedError{{Type: "array", Key: "a"}}, skipped)
+	require.Equal(t, []redkit.UnsupportedError{{Type: "array", HasKey: true, Key: "a"}}, skipped)
 
 	backup := filepath.Join(t.TempDir(), "backup.rdb")
 	require.NoError(t, errors.Join(db.Save(t.Context()), db.SaveFileWith(t.Context(), backup, redkit.SnapshotOptions{Target: redkit.Redis72})))

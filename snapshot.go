@@ -14,7 +14,7 @@ import (
 type RestoreOptions = command.RestoreOptions
 
 // UnsupportedError names data that Redis has and redkit has not: its Type, such as
-// "array", and its Key and DB. Find it with errors.As. It wraps errors.ErrUnsupported.
+// "array", and, if HasKey, its Key and DB. Find it with errors.As. It wraps errors.ErrUnsupported.
 type UnsupportedError = persist.UnsupportedError
 
 // Target is the format of a snapshot, named for the first server that loads it.

@@ -137,7 +137,7 @@ func (m migrator) letsKeysDie(t *testing.T, target *realserver.Server, fieldTTLs
 }
 
 func (m migrator) fillsCluster(t *testing.T) {
-	from, cluster := newOrigin(t, 7, true), realserver.Redis88.StartCluster(t, 3, 0)
+	from, cluster := newOrigin(t, 7, true), realserver.Redis88.StartCluster(t, 3, 0, "--repl-diskless-sync-delay", "0")
 	newcomer, url := cluster.AddNode(nil), "redis://"+cluster.Nodes[1].Addr
 	assert.Regexp(t, `only database 0, .*: \[[\d ]*5[\d ]*\]; pick one with --db; nothing has been written`, m.run(t, 1, from.sources["file"], url))
 	assert.Contains(t, m.run(t, 1, from.sources["file"], url+"/5", "--db", "5"), "only database 0")
@@ -157,6 +157,15 @@ func (m migrator) fillsCluster(t *testing.T) {
 	assert.Contains(t, m.run(t, 0, from.sources["live"]+"/5", url), "Copied 0 keys")
 	assert.Contains(t, m.run(t, 1, from.sources["live"]+"/0", url), `key "long" of database 0 has other contents`)
 
+	back := realserver.Valkey91.Start(t)
+	backURL, backTo := "redis://"+back.Addr, back.Dial(t)
+	m.run(t, 0, url, backURL, "--one-node")
+	require.NoError(t, backTo.Dump().Diff(cluster.Nodes[1].Dump(), 0))
+	assert.Contains(t, m.run(t, 0, "redis://"+newcomer.Addr, backURL), "1 library equal")
+	require.NoError(t, backTo.Dump().Diff(clusterContents(cluster), 0))
+	cluster.Nodes[0].Must("FUNCTION", "LOAD", "REPLACE", migratedLibrary+" -- changed")
+	assert.Contains(t, m.run(t, 1, url, backURL), `different code for the function library "greetings"; nothing has been written`)
+
 	// One slot is half moved throughout. Another moves while a node holds up the writes that were sent by the old map.
 	const each = 1500
 	file := writeSnapshot(t, func(w *persist.Writer) {
@@ -168,6 +177,7 @@ func (m migrator) fillsCluster(t *testing.T) {
 	}
 	asked, moved := cluster.Owner(slot.Of("asked")), cluster.Owner(slot.Of("moved"))
 	finish := cluster.BeginMove(newcomer, slot.Of("asked"))
+	assert.Contains(t, m.run(t, 1, url, backURL), "slots are changing hands")
 	moved.Must("CLIENT", "PAUSE", "60000", "WRITE")
 	_, wait := m.start(t, file, url)
 	awaitHeldWrites(t, moved.Client, true)

@@ -195,7 +195,7 @@ func TestUnsupportedData(t *testing.T) {
 	for _, u := range unsupportedRecords {
 		want := UnsupportedError{Type: u.typ}
 		if u.key != "" {
-			want.Key, want.DB = u.key, 2
+			want.HasKey, want.Key, want.DB = true, u.key, 2
 		}
 		file := fileOf("\xfe\x02" + u.record + "\x00\x01a\x01b")
 		_, err := load(bytes.NewReader(file))

@@ -9,9 +9,10 @@ import (
 type UnsupportedError struct {
 	// Type says what the data is, such as "array" or "module type vectorset".
 	Type string
-	// Key holds the data, in database DB. Both are zero if no key does.
-	Key string
-	DB  int
+	// If HasKey, Key holds the data, in database DB. A key's name may be empty.
+	HasKey bool
+	Key    string
+	DB     int
 }
 
 func (e *UnsupportedError) Error() string {
@@ -25,7 +26,7 @@ func (e *UnsupportedError) Unwrap() error { return errors.ErrUnsupported }
 func (r *Reader) unsupported(what string) {
 	err := &UnsupportedError{Type: what}
 	if r.named {
-		err.Key, err.DB = string(r.key), r.db
+		err.HasKey, err.Key, err.DB = true, string(r.key), r.db
 	}
 	if r.options.SkipUnsupported {
 		r.record = Record{Kind: KindUnsupported, DB: r.db, Key: r.record.Key, Meta: r.record.Meta, Unsupported: err, reader: r}

@@ -39,7 +39,7 @@ const errTorn = exitStatus(3)
 func check(ctx context.Context, s *source, deep bool) error {
 	report, err := s.Check(ctx, s.pass("Checking"))
 	if err == nil && deep && report.Commands == 0 {
-		err = s.inMemory(ctx, func(*keyspace.Store, *durable.Tail) error { return nil })
+		err = s.InMemory(ctx, s.pass("Loading"), func(*keyspace.Store, *durable.Tail) error { return nil })
 	}
 	s.warn(nil)
 	if durable.Repairable(err) != nil && !s.isFragment() {

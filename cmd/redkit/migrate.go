@@ -33,9 +33,11 @@ func init() {
 		operands: "SOURCE TARGET",
 		summary:  "Copy data into Redis, Valkey or Redis Cluster, and verify it",
 		details: `SOURCE is an RDB file, an append-only file, a manifest, a data directory, or the URL
-of a running server, which gives one instant. TARGET is the URL of a server, or of
-any node of a cluster: redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss://
-for TLS. A password that is not in its URL comes from ` + sourcePasswordVariable + ` or
+of a running server, which gives one instant. TARGET is the URL of a server. In
+both, any node stands for its whole cluster.
+
+A URL is redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], or rediss:// for TLS.
+A password that is not in its URL comes from ` + sourcePasswordVariable + ` or
 ` + targetPasswordVariable + `, where other users cannot see it.
 
 The whole source is checked before anything is written. Then keys and function
@@ -52,6 +54,7 @@ listed if it differs, which makes the exit code 1. It is safe to run again.`,
 			flags.BoolVar(&m.overwrite, "overwrite", false, "replace the keys and libraries that the target already has")
 			flags.BoolVar(&m.dryRun, "dry-run", false, "write nothing, and tell what would be copied and what is in the way")
 			flags.BoolVar(&m.verifyOnly, "verify-only", false, "write nothing, and list what is missing or differs")
+			flags.BoolVar(&m.oneNode, "one-node", false, "copy only the keys of the node that SOURCE names, and not its whole cluster")
 			m.keys = newFilter(flags)
 			flags.StringVar(&m.authorities, "cacert", "", "trust the authorities in this PEM `file`, and not the system's")
 			flags.StringVar(&m.certificate, "cert", "", "show the client certificate in this PEM `file`")
@@ -71,6 +74,7 @@ listed if it differs, which makes the exit code 1. It is safe to run again.`,
 
 type migration struct {
 	overwrite, dryRun, verifyOnly        bool
+	oneNode                              bool
 	keys                                 *filter
 	files                                *sourceFlags
 	authorities, certificate, privateKey string

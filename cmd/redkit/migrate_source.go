@@ -25,6 +25,9 @@ func (m *migration) opener(c *console, from string) (open opener, secure bool, e
 			}
 			return nil, false, err
 		}
+		if m.oneNode {
+			return nil, false, usageError("--one-node needs a URL as SOURCE")
+		}
 		return func(ctx context.Context, fn func(*source) error) error { return m.withFiles(ctx, c, from, fn) }, false, nil
 	}
 	server, err := m.endpoint("SOURCE", from, sourcePasswordVariable)
@@ -48,44 +51,53 @@ func (m *migration) withFiles(ctx context.Context, c *console, path string, fn f
 		} else if !replay {
 			return fn(s)
 		}
-		return m.withSpooled(ctx, c, fn, func(spool io.Writer) error {
-			return s.replayed(ctx, func(rdb io.Reader, _ int) error {
-				s.bar.restart("Saving", 0)
-				_, err := io.Copy(spool, metered{ctx, rdb, s.bar})
-				return err
-			})
-		})
-	})
-}
-
-// withServer takes the whole snapshot first, so that a slow target does not keep the server waiting.
-func (m *migration) withServer(ctx context.Context, c *console, server migrate.Endpoint, fn func(*source) error) error {
-	return m.withSpooled(ctx, c, fn, func(spool io.Writer) error {
-		bar := c.startProgress("Receiving")
-		defer bar.stop()
-		err := server.Download(ctx, func(rdb io.Reader, share bool) error {
-			_, err := io.Copy(spool, metered{ctx, rdb, bar})
-			if bar.stop(); share {
-				c.note("the source is one node of a cluster, and gives only its own keys: run this for each primary")
-			}
-			return err
+		var files spool
+		defer files.remove()
+		err := s.replayed(ctx, func(rdb io.Reader, _ int) error {
+			s.bar.restart("Saving", 0)
+			return files.add(metered{ctx, rdb, s.bar})
 		})
 		if err != nil {
-			return fmt.Errorf("the source %s: %w", server.Addr, err)
+			return err
 		}
-		return nil
+		return withSnapshots(c, files, m.files, fn)
 	})
 }
 
-// withSpooled lends fn a temporary RDB file, which only its owner can read.
-func (m *migration) withSpooled(ctx context.Context, c *console, fn func(*source) error, fill func(io.Writer) error) error {
-	spool, err := os.CreateTemp("", "redkit-migrate-*.rdb")
+// withServer takes every snapshot first, so that a slow target does not keep a server waiting.
+func (m *migration) withServer(ctx context.Context, c *console, server migrate.Endpoint, fn func(*source) error) error {
+	var files spool
+	defer files.remove()
+	bar := c.startProgress("Receiving")
+	err := server.Download(ctx, m.oneNode, func(rdb io.Reader) error { return files.add(metered{ctx, rdb, bar}) })
+	bar.stop()
+	if errors.Is(err, migrate.ErrWholeCluster) {
+		err = fmt.Errorf("%w; --one-node copies only this node's keys", err)
+	}
+	if err != nil {
+		return fmt.Errorf("the source %s: %w", server.Addr, err)
+	}
+	if len(files) > 1 {
+		c.note("the source is a cluster: its %d primaries have each given a snapshot", len(files))
+	}
+	return withSnapshots(c, files, m.files, fn)
+}
+
+// spool is the paths of temporary RDB files, which only their owner can read.
+type spool []string
+
+func (s *spool) add(rdb io.Reader) error {
+	f, err := os.CreateTemp("", "redkit-migrate-*.rdb")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(spool.Name()) //nolint:errcheck // The outcome does not depend on it.
-	if err := cmp.Or(fill(spool), spool.Close()); err != nil {
-		return err
+	*s = append(*s, f.Name())
+	_, err = io.Copy(f, rdb)
+	return cmp.Or(err, f.Close())
+}
+
+func (s *spool) remove() {
+	for _, path := range *s {
+		_ = os.Remove(path) // the outcome does not depend on it
 	}
-	return withSource(ctx, c, spool.Name(), &sourceFlags{skip: m.files.skip}, fn)
 }

@@ -9,11 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redkit/redkit/internal/rig"
 	"github.com/redkit/redkit/resp"
 	"github.com/redkit/redkit/server/servertest"
 )
@@ -39,6 +41,7 @@ func TestMigrateRefusesMistakes(t *testing.T) {
 	invoke(t, "", "migrate", file, target.Addr()).assertFailure(t, exitUsage, "TARGET: a URL is")
 	invoke(t, "", "migrate", file, url, "--verify-only", "--overwrite").assertFailure(t, exitUsage, "goes with neither")
 	invoke(t, "", "migrate", file, url, "--timeout", "0").assertFailure(t, exitUsage, "positive")
+	invoke(t, "", "migrate", file, url, "--one-node").assertFailure(t, exitUsage, "needs a URL")
 	invoke(t, "", "migrate", url+"/1", url, "--db", "2").assertFailure(t, exitUsage, "not both")
 	invoke(t, "", "migrate", file, url, "--cacert", file).assertFailure(t, exitFailure, "no certificate in PEM")
 	damaged := writeFile(t, "dump.rdb", whole[:len(whole)-1]+string([]byte{^whole[len(whole)-1]}))
@@ -46,40 +49,61 @@ func TestMigrateRefusesMistakes(t *testing.T) {
 	assert.Contains(t, succeed(t, "", "migrate", file, url, "--dry-run"), "0 keys equal, 1 expired, 5 missing.")
 }
 
-func TestMigrateTellsThatANodeHasOnlyItsShare(t *testing.T) {
+func TestMigrateNeverTakesANodeForItsCluster(t *testing.T) {
+	const refused, clusterHello = "-NOPERM no\r\n", "*2\r\n+mode\r\n+cluster\r\n"
 	rdb, target := sample(t), "redis://"+servertest.New(t).Addr()
-	bulk := func(text string) string { return fmt.Sprintf("$%d\r\n%s", len(text), text) }
-	for about, warned := range map[string]bool{
-		bulk("# Cluster\r\ncluster_enabled:1\r\n") + "\r\n": true,
-		bulk("# Cluster\r\ncluster_enabled:0\r\n") + "\r\n": false,
-		"-NOPERM no INFO\r\n":                               false,
+	snapshot := fmt.Sprintf("$%d\r\n%s", len(rdb), rdb)
+	about := func(enabled string) string { return "$30\r\n# Cluster\r\ncluster_enabled:" + enabled + "\r\n\r\n" }
+	for _, c := range []struct{ info, hello, cause string }{
+		{about("0"), refused, ""},
+		{refused, "*2\r\n+mode\r\n+standalone\r\n", ""},
+		{about("1"), refused, "CLUSTER is refused"},
+		{refused, clusterHello, "CLUSTER is refused"},
+		{refused, refused, "nothing tells whether"},
 	} {
-		l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-		require.NoError(t, err)
-		var serving sync.WaitGroup
-		serving.Go(func() { answer(l, map[string]string{"INFO": about, "SYNC": bulk(rdb)}) })
-		got := invoke(t, "", "migrate", "redis://"+l.Addr().String(), target)
-		require.NoError(t, l.Close())
-		serving.Wait()
-		assert.Zero(t, got.code, got.err)
-		assert.Equal(t, warned, strings.Contains(got.err, "one node of a cluster"), about)
+		source := answering(t, func(args []string) string {
+			return map[string]string{"INFO": c.info, "HELLO": c.hello, "CLUSTER": refused, "SYNC": snapshot}[args[0]]
+		})
+		if got := invoke(t, "", "migrate", source, target); c.cause == "" {
+			assert.Zero(t, got.code, got.err)
+		} else {
+			got.assertFailure(t, exitFailure, c.cause)
+			assert.Contains(t, got.err, "--one-node")
+		}
+		assert.Contains(t, succeed(t, "", "migrate", source, target, "--one-node"), "5 keys equal")
 	}
+
+	var port atomic.Value
+	var synced atomic.Bool
+	source := answering(t, func(args []string) string {
+		synced.CompareAndSwap(false, args[0] == "SYNC")
+		slots := fmt.Sprintf("*1\r\n*3\r\n:0\r\n:16383\r\n*3\r\n$-1\r\n:%s\r\n+%t\r\n", port.Load(), synced.Load())
+		return map[string]string{"INFO cluster": about("1"), "CLUSTER SLOTS": slots, "SYNC": snapshot}[strings.Join(args, " ")]
+	})
+	port.Store(source[strings.LastIndex(source, ":")+1:])
+	invoke(t, "", "migrate", source, target).assertFailure(t, exitFailure, "slots are changing hands")
+	assert.Contains(t, succeed(t, "", "migrate", source, target), "5 keys equal", "now they stay")
 }
 
-// answer gives one client these replies to its commands, and OK to any other.
-func answer(l net.Listener, replies map[string]string) {
-	conn, err := l.Accept()
-	if err != nil {
-		return
-	}
-	defer conn.Close() //nolint:errcheck // The client has had its reply.
-	for in := resp.NewReader(conn); ; {
-		command, err := in.Read()
-		if err != nil {
-			return
+// answering returns the URL of a server that has these replies for one client at a time. An empty one is OK.
+func answering(t *testing.T, reply func(args []string) string) string {
+	l, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(t, err)
+	var serving sync.WaitGroup
+	t.Cleanup(func() {
+		assert.NoError(t, l.Close())
+		serving.Wait()
+	})
+	serving.Go(func() {
+		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
+			in := resp.NewReader(conn)
+			for command, err := in.Read(); err == nil; command, err = in.Read() {
+				_, _ = fmt.Fprint(conn, cmp.Or(reply(rig.Leaves(command)), "+OK\r\n"))
+			}
+			_ = conn.Close() // the client has gone
 		}
-		_, _ = fmt.Fprint(conn, cmp.Or(replies[command.Elems[0].Text], "+OK\r\n"))
-	}
+	})
+	return "redis://" + l.Addr().String()
 }
 
 func TestMigrateThroughTLS(t *testing.T) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +40,7 @@ func newSourceFlags(flags *pflag.FlagSet) *sourceFlags {
 // source is the open files at a path, with a bar for the work on them.
 type source struct {
 	*durable.Source
-	path    string
+	path    string // "" for snapshots that the program has made
 	console *console
 	bar     *progress
 	skipped *[]*persist.UnsupportedError // in the last pass
@@ -57,6 +56,17 @@ func withSource(ctx context.Context, c *console, path string, flags *sourceFlags
 	if !info.IsDir() && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is a pipe or a device, and must be a file or a directory", path)
 	}
+	return lend(c, path, flags, fn, func(skip durable.Skip) (*durable.Source, error) {
+		return durable.OpenSource(ctx, path, flags.Names, skip)
+	})
+}
+
+// withSnapshots is withSource for RDB files that each hold a share of the keys.
+func withSnapshots(c *console, paths []string, flags *sourceFlags, fn func(*source) error) error {
+	return lend(c, "", flags, fn, func(skip durable.Skip) (*durable.Source, error) { return durable.OpenSnapshots(paths, skip) })
+}
+
+func lend(c *console, path string, flags *sourceFlags, fn func(*source) error, open func(durable.Skip) (*durable.Source, error)) (err error) {
 	bar := c.startProgress("Opening")
 	defer bar.stop()
 	s := &source{path: path, console: c, bar: bar, skipped: new([]*persist.UnsupportedError)}
@@ -64,13 +74,12 @@ func withSource(ctx context.Context, c *console, path string, flags *sourceFlags
 	if flags.skip {
 		skip = func(what *persist.UnsupportedError) { *s.skipped = append(*s.skipped, what) }
 	}
-	s.Source, err = durable.OpenSource(ctx, path, flags.Names, skip)
-	if err != nil {
+	if s.Source, err = open(skip); err != nil {
 		return err
 	}
 	defer s.Close() //nolint:errcheck // They are only read.
 	if s.isRDB() {  // an empty or cut one would pass for a log
-		if err := readSnapshot(s.Files[0].Path, func(*persist.Reader) error { return nil }); err != nil {
+		if err := checkHeader(s.Files[0].Path); err != nil {
 			return fmt.Errorf("%s: %w", s.Files[0].Path, err)
 		}
 	}
@@ -87,38 +96,20 @@ func (s *source) silent() *source {
 	return &silent
 }
 
-// readSnapshot lends fn a reader of the snapshot that a file starts with.
-func readSnapshot(path string, fn func(*persist.Reader) error) error {
+// checkHeader fails unless a file starts as a snapshot does.
+func checkHeader(path string) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer f.Close() //nolint:errcheck // It is only read.
-	file, err := persist.NewReader(f, persist.ReaderOptions{SkipUnsupported: true})
-	if err != nil {
-		return err
-	}
-	return fn(file)
+	_, err = persist.NewReader(f, persist.ReaderOptions{})
+	return errors.Join(err, f.Close())
 }
 
-// eachRecord reads a snapshot to its end.
-func eachRecord(file *persist.Reader, visit func(*persist.Record) error) error {
-	for {
-		r, err := file.Next()
-		if err == io.EOF { //nolint:errorlint // only the bare value is the good end
-			return nil
-		}
-		if err == nil {
-			err = visit(r)
-		}
-		if err != nil {
-			return err
-		}
-	}
+// isRDB reports whether the source is known to have no commands: it is the program's own, or one file whose name says so.
+func (s *source) isRDB() bool {
+	return s.path == "" || len(s.Files) == 1 && strings.HasSuffix(s.Files[0].Path, ".rdb")
 }
-
-// isRDB reports whether the source is one file whose name promises that it has no commands.
-func (s *source) isRDB() bool { return len(s.Files) == 1 && strings.HasSuffix(s.Files[0].Path, ".rdb") }
 
 // isFragment reports whether the path names an increment, which is only the end of a log.
 func (s *source) isFragment() bool { return strings.HasSuffix(s.path, ".incr.aof") }
@@ -172,14 +163,10 @@ func (s *source) walk(ctx context.Context, label string, visit func(*persist.Rec
 
 func (s *source) walkReplayed(ctx context.Context, label string, visit func(*persist.Record) error) error {
 	return s.replayed(ctx, func(rdb io.Reader, keys int) error {
-		file, err := persist.NewReader(rdb, persist.ReaderOptions{})
-		if err != nil {
-			return err
-		}
 		s.bar.restart(label, s.Size())
 		seen := 0
 		bytesPerKey := float64(s.Size()) / float64(max(1, keys))
-		return eachRecord(file, func(r *persist.Record) error {
+		_, err := durable.EachRecord(rdb, persist.ReaderOptions{}, func(r *persist.Record) error {
 			if r.Kind != persist.KindKey && r.Kind != persist.KindLibrary {
 				return nil // they describe the pipe, not the files
 			}
@@ -187,38 +174,15 @@ func (s *source) walkReplayed(ctx context.Context, label string, visit func(*per
 			s.bar.done.Store(int64(float64(seen) * bytesPerKey))
 			return visit(r)
 		})
+		return err
 	})
-}
-
-// inMemory loads the data into a store that has every database and expires nothing.
-func (s *source) inMemory(ctx context.Context, fn func(*keyspace.Store, *durable.Tail) error) error {
-	store, err := keyspace.New(keyspace.Config{Databases: keyspace.MaxDatabases}, keyspace.Settings{Limits: keyspace.DefaultLimits()})
-	if err != nil {
-		return err
-	}
-	defer store.Close()     //nolint:errcheck // Only a second Close fails.
-	h, _ := store.Handle(0) // every store has one
-	tail, err := s.Replay(ctx, h.Replaying(), s.pass("Loading"))
-	if err != nil {
-		return err
-	}
-	return fn(store, tail)
 }
 
 // replayed lends read the data's final state as an RDB file, which is made as it is read.
 func (s *source) replayed(ctx context.Context, read func(rdb io.Reader, keys int) error) error {
-	return s.inMemory(ctx, func(store *keyspace.Store, tail *durable.Tail) error {
-		r, w := io.Pipe()
-		saved := make(chan struct{})
-		go func() {
-			defer close(saved)
-			options := durable.SaveOptions{KeepDead: true, Writer: persist.WriterOptions{NoCompression: true, NoChecksum: true}}
-			w.CloseWithError(durable.Save(ctx, store, w, options))
-		}()
-		err := cmp.Or(read(r, store.Stats().Keys), r.Close())
-		<-saved
-		s.warn(tail)
-		return err
+	return s.InMemory(ctx, s.pass("Loading"), func(store *keyspace.Store, tail *durable.Tail) error {
+		defer s.warn(tail)
+		return durable.Pipe(ctx, store, func(rdb io.Reader) error { return read(rdb, store.Stats().Keys) })
 	})
 }
 
@@ -240,7 +204,7 @@ func (s *source) warn(tail *durable.Tail) {
 }
 
 func describeSkipped(what *persist.UnsupportedError) string {
-	if what.Key == "" {
+	if !what.HasKey {
 		return what.Type
 	}
 	return fmt.Sprintf("key %s in database %d: %s", quoteStart(what.Key), what.DB, what.Type)

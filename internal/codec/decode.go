@@ -60,7 +60,7 @@ func (d *Decoder) Decode(r *keyspace.Record, from *persist.Record) (err error) {
 	case persist.Stream:
 		r.Value, err = d.stream(from)
 	default:
-		err = &persist.UnsupportedError{Type: from.Type.String(), Key: string(from.Key), DB: from.DB}
+		err = &persist.UnsupportedError{Type: from.Type.String(), HasKey: true, Key: string(from.Key), DB: from.DB}
 	}
 	return err
 }

@@ -14,20 +14,25 @@ type Libraries struct {
 	names map[string]bool
 }
 
-// Add keeps a library's source. The error for a bad header or a repeated name wraps [persist.ErrCorrupt].
-func (l *Libraries) Add(source string) error {
+// Add keeps a library's source, whatever its engine. The error for a bad header or a repeated name wraps [persist.ErrCorrupt].
+func (l *Libraries) Add(source string) (keyspace.Library, error) {
 	library, err := keyspace.ParseLibrary(source)
 	if err != nil {
-		return corrupt(fmt.Errorf("function library: %w", err))
+		return library, corrupt(fmt.Errorf("function library: %w", err))
 	}
 	if l.names[library.Name] {
-		return repeated(library.Name)
+		return library, repeated(library.Name)
 	}
 	if l.names == nil {
 		l.names = map[string]bool{}
 	}
 	l.List, l.names[library.Name] = append(l.List, library), true
-	return nil
+	return library, nil
+}
+
+// Foreign describes a library of another engine than Lua.
+func Foreign(library keyspace.Library) *persist.UnsupportedError {
+	return &persist.UnsupportedError{Type: fmt.Sprintf("function library %q of engine %.64q", library.Name, library.Engine)}
 }
 
 // DumpLibraries returns libraries as FUNCTION DUMP does.
@@ -45,7 +50,7 @@ func RestoreLibraries(payload string) ([]keyspace.Library, error) {
 	sources, err := persist.ParseLibraries(view.Bytes(payload))
 	var l Libraries
 	for i := 0; i < len(sources) && err == nil; i++ {
-		err = l.Add(sources[i])
+		_, err = l.Add(sources[i])
 	}
 	if err != nil {
 		return nil, err

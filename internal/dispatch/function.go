@@ -58,6 +58,13 @@ func (s *Session) Wide(name string, fn func(*keyspace.Op) error) (err error) {
 // changeLibraries installs the libraries that edit makes of a copy of the store's. The fresh
 // ones among them must satisfy the engine, unless they come from a log, where they once did.
 func (c *Call) changeLibraries(fresh []keyspace.Library, edit func([]keyspace.Library) ([]keyspace.Library, error)) (err error) {
+	if i := slices.IndexFunc(fresh, keyspace.Library.Foreign); i >= 0 {
+		skipping, ok := c.Client.(*skipper)
+		if !ok {
+			return fmt.Errorf("%w: %w", Errorf("Engine '%s' not found", fresh[i].Engine), codec.Foreign(fresh[i]))
+		}
+		skipping.libraries = true
+	}
 	engine, checked := EngineOf(c.handle.Store()), len(fresh) > 0 && !c.handle.AppliesHistory()
 	if checked && engine == nil {
 		return ErrNoEngine

@@ -4,82 +4,41 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/redkit/redkit/command"
+	"github.com/redkit/redkit/internal/codec"
+	"github.com/redkit/redkit/internal/glob"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
 	"github.com/redkit/redkit/quicklist"
 )
-
-// unmodelled names the feature that a logged command needs and redkit lacks, or returns "", and finds the keys that it writes.
-func unmodelled(args []string, known bool) (feature string, keys KeyRange) {
-	if known {
-		if equalFold(args[0], "xadd") && hasProducer(args) {
-			return "stream with idempotent producers", FirstKey
-		}
-		return "", keys
-	}
-	switch name := strings.ToLower(args[0]); name {
-	case "xidmprecord":
-		return "stream with idempotent producers", FirstKey
-	case "xnack":
-		return "stream with NACKed entries", FirstKey
-	case "arset", "armset", "arseek", "arinsert", "arring", "ardel", "ardelrange":
-		return "array", FirstKey
-	case "vadd", "vrem", "vsetattr":
-		return "module type vectorset", FirstKey
-	case "json.mset", "ts.madd":
-		keys = KeyRange{1, -1, 3}
-	case "ts.createrule":
-		keys = TwoKeys
-	default:
-		if !strings.Contains(name, ".") {
-			return "", keys
-		}
-		if !strings.HasPrefix(strings.TrimPrefix(name, "_"), "ft.") { // the search module names indexes, not keys
-			keys = FirstKey
-		}
-	}
-	return "module command " + strings.ToUpper(quoted(args[0], maxQuoted)), keys
-}
-
-// hasProducer reports whether XADD has IDMP or IDMPAUTO among the options before its ID.
-func hasProducer(args []string) bool {
-	for i := 2; i < len(args); i++ {
-		switch arg := args[i]; {
-		case equalFold(arg, "IDMP"), equalFold(arg, "IDMPAUTO"):
-			return true
-		case equalFold(arg, "MAXLEN"), equalFold(arg, "MINID"), equalFold(arg, "LIMIT"):
-			if i++; i < len(args) && (args[i] == "=" || args[i] == "~") {
-				i++
-			}
-		case arg == "" || arg[0] <= '9':
-			return false
-		}
-	}
-	return false
-}
 
 // skipper replays a log without the keys that redkit cannot hold.
 //
 // A stand-in takes each such key's place, so deleting, renaming, moving or overwriting
 // it just works. Any other command that touches a stand-in has an unknown result, so
 // all its keys become stand-ins. What is left in the end is therefore right.
+//
+// A function library of another engine is its own stand-in, and stays until the end too.
 type skipper struct {
-	report  func(*persist.UnsupportedError)
-	mark    string // a stand-in is a list of this and a type; "" until there is one
-	keyless map[string]bool
+	report    func(*persist.UnsupportedError)
+	mark      string          // a stand-in is a list of this and a type; "" until there is one
+	keyless   map[string]bool // the features that belong to no key
+	libraries bool            // there has been one of another engine
 }
 
-// Skip makes the replayer pass over what redkit does not model. [Replayer.Finish] reports the keys.
+// Skip makes the replayer pass over what redkit does not model. [Replayer.Finish] reports it.
 func (r *Replayer) Skip(report func(*persist.UnsupportedError)) {
 	r.skipper = skipper{report: report, keyless: map[string]bool{}}
+	r.session.Client = &r.skipper // for FUNCTION LOAD and RESTORE
 }
 
 // Skipped takes note of something that the log's base held and has been passed over.
 func (r *Replayer) Skipped(what *persist.UnsupportedError) error {
-	if what.Key == "" {
+	if !what.HasKey {
 		return r.lose(what.Type)
 	}
 	if err := r.use(what.DB); err != nil {
@@ -88,11 +47,10 @@ func (r *Replayer) Skipped(what *persist.UnsupportedError) error {
 	return r.lose(what.Type, what.Key)
 }
 
-// lose puts stand-ins in the place of keys. With no keys it reports the feature, once.
+// lose puts stand-ins in the place of keys. With no keys it notes the feature.
 func (r *Replayer) lose(feature string, keys ...string) error {
-	if len(keys) == 0 && !r.keyless[feature] {
+	if len(keys) == 0 {
 		r.keyless[feature] = true
-		r.report(&persist.UnsupportedError{Type: feature})
 	}
 	for _, key := range keys {
 		if r.mark == "" {
@@ -133,7 +91,7 @@ func (r *Replayer) refuse(feature string, keys []string) error {
 	}
 	err := &persist.UnsupportedError{Type: feature}
 	if len(keys) > 0 {
-		err.Key, err.DB = strings.Clone(keys[0]), r.session.handle.Number()
+		err.HasKey, err.Key, err.DB = true, strings.Clone(keys[0]), r.session.handle.Number()
 	}
 	return err
 }
@@ -160,6 +118,11 @@ func (r *Replayer) runAmongStandIns(spec *Spec, args []string) error {
 	if feature != "" && !suitsStandIns(spec.Name, args, positions) {
 		return r.lose(feature, keys...)
 	}
+	if spec.Name == "sort" && len(keys) > 1 {
+		if feature := r.readBySort(spec, args); feature != "" {
+			return r.lose(feature, keys[1])
+		}
+	}
 	// A stand-in can outlive its key, which goes with its last element, and then be in the way.
 	err := r.run(spec, args)
 	if (spec.Name == "move" || spec.Name == "renamenx") && string(r.session.Out.Buf) == ":0\r\n" {
@@ -171,19 +134,63 @@ func (r *Replayer) runAmongStandIns(spec *Spec, args []string) error {
 	return err
 }
 
+// readBySort returns the feature of a stand-in that a SORT's patterns name, or "".
+// The key that it stands for may have been a string or a hash.
+func (r *Replayer) readBySort(spec *Spec, args []string) string {
+	options, _, err := sortOptions(&Call{Session: r.session, Args: args, Spec: spec})
+	if err != nil {
+		return "" // running the command reports it
+	}
+	elements, _ := r.session.DB.SortWith(args[1], command.SortOptions{By: "nosort"}) // likewise
+	for _, pattern := range append(options.Get, options.By) {
+		prefix, suffix, _, starred := glob.SplitSortPattern(pattern)
+		for i := 0; starred && i < len(elements); i++ {
+			if feature := r.standsFor(prefix + elements[i].Value + suffix); feature != "" {
+				return feature
+			}
+		}
+	}
+	return ""
+}
+
 // Finish follows the last command. It removes the stand-ins, and reports each
 // under its last name. It returns whether the log has anything that was skipped.
 func (r *Replayer) Finish() (skipped bool, err error) {
-	if r.mark == "" {
-		return len(r.keyless) > 0, nil
+	for _, feature := range slices.Sorted(maps.Keys(r.keyless)) {
+		r.report(&persist.UnsupportedError{Type: feature})
 	}
+	if r.libraries {
+		err = r.removeLibraries()
+	}
+	if r.mark != "" && err == nil {
+		err = r.removeKeys()
+	}
+	return len(r.keyless) > 0 || r.libraries || r.mark != "", err
+}
+
+func (r *Replayer) removeLibraries() error {
+	var all []keyspace.Library
+	call := Call{Session: r.session}
+	err := call.changeLibraries(nil, func(libraries []keyspace.Library) ([]keyspace.Library, error) {
+		all = slices.Clone(libraries)
+		return slices.DeleteFunc(libraries, keyspace.Library.Foreign), nil
+	})
+	for _, library := range all {
+		if library.Foreign() {
+			r.report(codec.Foreign(library))
+		}
+	}
+	return err
+}
+
+func (r *Replayer) removeKeys() error {
 	var lists []persist.UnsupportedError
-	err = r.session.Wide("replay", func(op *keyspace.Op) error {
+	err := r.session.Wide("replay", func(op *keyspace.Op) error {
 		for _, database := range op.Databases() {
 			_ = op.Use(database) // it exists
 			for record := range op.All() {
 				if l, ok := record.Value.(*quicklist.List); ok && l.Len() == 1 {
-					lists = append(lists, persist.UnsupportedError{Key: strings.Clone(record.Key), DB: database})
+					lists = append(lists, persist.UnsupportedError{HasKey: true, Key: strings.Clone(record.Key), DB: database})
 				}
 			}
 		}
@@ -198,5 +205,5 @@ func (r *Replayer) Finish() (skipped bool, err error) {
 			r.report(lost)
 		}
 	}
-	return true, err
+	return err
 }

@@ -171,20 +171,3 @@ func (d *digests) add(op *keyspace.Op) error {
 	}
 	return nil
 }
-
-// withScratch lends fn an empty store. By default it has every database and no cap.
-func withScratch(config keyspace.Config, settings *keyspace.Settings, fn func(keyspace.Handle) error) error {
-	if config.Databases == 0 {
-		config.Databases = keyspace.MaxDatabases
-	}
-	if settings == nil {
-		settings = &keyspace.Settings{Limits: keyspace.DefaultLimits()}
-	}
-	store, err := keyspace.New(config, *settings)
-	if err != nil {
-		return err
-	}
-	defer store.Close()     //nolint:errcheck // Only a second Close fails.
-	h, _ := store.Handle(0) // every store has one
-	return fn(h)
-}

@@ -12,7 +12,8 @@
 //
 //	choose.go     which files hold the latest state: the log or the snapshot
 //	read.go       walking or replaying them
-//	directory.go  opening, recovering and closing
+//	directory.go  opening and closing
+//	recover.go    loading the latest state, and converting the files for the mode
 //	log.go        starting, resuming, rewriting and retiring the log
 //	snapshot.go   saving
 //	replace.go    loading other contents, in memory and on the disk

@@ -24,6 +24,19 @@ func OpenSource(ctx context.Context, path string, names Names, skip Skip) (*Sour
 	return openSource(ctx, disk.OS, path, names, skip)
 }
 
+// OpenSnapshots opens RDB files that each hold a share of the keys. [Source.Walk] reads one after the other.
+func OpenSnapshots(paths []string, skip Skip) (*Source, error) {
+	files := make([]SourceFile, len(paths))
+	for i, path := range paths {
+		files[i] = SourceFile{Path: path, snapshot: true}
+	}
+	s, err := openFiles(disk.OS, files...)
+	if err == nil {
+		s.Skip = skip
+	}
+	return s, err
+}
+
 func openSource(ctx context.Context, fsys disk.FS, path string, names Names, skip Skip) (s *Source, err error) {
 	p, err := newPlace(fsys, path, names)
 	if err != nil {

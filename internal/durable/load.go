@@ -19,6 +19,8 @@ type LoadOptions struct {
 	Aux func(name, value string)
 	// Skip is called as the file is read, so the load may yet fail.
 	Skip Skip
+
+	skipLibrary func(source string) // if set, it hears of libraries in place of Skip
 }
 
 // Load replaces the store's contents with those of an RDB file, or fails and
@@ -38,11 +40,7 @@ func Stage(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOpti
 		return nil, nil, err
 	}
 	options.Reader.SkipUnsupported = options.Skip != nil
-	file, err := persist.NewReader(interruptible{ctx, h.Store(), r}, options.Reader)
-	if err != nil {
-		return nil, nil, failure("load", err)
-	}
-	if err = fill(stage, file, options); err == nil {
+	if rest, err = fill(stage, interruptible{ctx, h.Store(), r}, options); err == nil {
 		err = stage.Build(ctx)
 	}
 	if errors.Is(err, keyspace.ErrDuplicateKey) {
@@ -51,7 +49,7 @@ func Stage(ctx context.Context, h keyspace.Handle, r io.Reader, options LoadOpti
 	if err != nil {
 		return nil, nil, err
 	}
-	return stage, file.Rest(), nil
+	return stage, rest, nil
 }
 
 // StageWhole is [Stage] for a reader that must hold nothing but the file.
@@ -74,37 +72,38 @@ func errTrailing(bytes int64) error {
 	return fmt.Errorf("%w: %d bytes follow the end of the snapshot", persist.ErrCorrupt, bytes)
 }
 
-func fill(stage *keyspace.Stage, file *persist.Reader, options LoadOptions) (err error) {
+func fill(stage *keyspace.Stage, file io.Reader, options LoadOptions) (rest io.Reader, err error) {
 	conveyor := newConveyor(stage)
 	defer func() { err = cmp.Or(conveyor.close(), err) }()
 	decoder := codec.Decoder{Limits: stage.Limits()}
 	var r keyspace.Record
 	var libraries codec.Libraries
-	for {
-		from, err := file.Next()
+	rest, err = EachRecord(file, options.Reader, func(from *persist.Record) (err error) {
 		switch {
-		case err == io.EOF: //nolint:errorlint // only the bare value is the good end
-			stage.SetLibraries(libraries.List)
-			return conveyor.flush()
-		case err != nil:
-			return failure("load", err)
 		case from.Kind == persist.KindKey:
 			if err = decoder.Decode(&r, from); err != nil {
 				return &keyspace.Error{Command: "load", Key: string(from.Key), Err: err}
 			}
-			if err = conveyor.add(from.DB, &r); err != nil {
-				return err
-			}
+			err = conveyor.add(from.DB, &r)
 		case from.Kind == persist.KindLibrary:
-			if err = libraries.Add(string(from.Value)); err != nil {
-				return failure("load", err)
-			}
+			_, err = libraries.Add(string(from.Value))
+		case from.Kind == persist.KindUnsupported && from.Value != nil && options.skipLibrary != nil:
+			options.skipLibrary(string(from.Value))
 		case from.Kind == persist.KindUnsupported:
 			options.Skip(from.Unsupported)
 		case from.Kind == persist.KindAux && options.Aux != nil:
 			options.Aux(string(from.Key), string(from.Value))
 		}
+		return err
+	})
+	if _, unread := err.(*persist.ReadError); unread { //nolint:errorlint // A wrapped one names its command already.
+		return nil, failure("load", err)
 	}
+	if err != nil {
+		return nil, err
+	}
+	stage.SetLibraries(libraries.List)
+	return rest, conveyor.flush()
 }
 
 // interruptible stops reading once the context has ended or the store is closed.

@@ -35,20 +35,14 @@ type Visitor struct {
 
 // Walk reads the source in little memory. It returns the torn tail, if there is one. Any error is a [*FileError].
 func (s *Source) Walk(ctx context.Context, v Visitor) (*Tail, error) {
+	if v.Record == nil {
+		v.Record = func(*persist.Record) error { return nil }
+	}
 	if v.Command == nil {
 		v.Command = func(int, []string) error { return nil }
 	}
 	return s.read(ctx, v.Progress, v.Command, func(r io.Reader) (io.Reader, error) {
-		file, err := persist.NewReader(r, persist.ReaderOptions{SkipUnsupported: s.Skip != nil})
-		for err == nil {
-			var record *persist.Record
-			if record, err = file.Next(); err == io.EOF { //nolint:errorlint // only the bare value is the good end
-				return file.Rest(), nil
-			} else if err == nil && v.Record != nil {
-				err = v.Record(record)
-			}
-		}
-		return nil, err
+		return EachRecord(r, persist.ReaderOptions{SkipUnsupported: s.Skip != nil}, v.Record)
 	})
 }
 
@@ -59,8 +53,10 @@ func (s *Source) Replay(ctx context.Context, h keyspace.Handle, progress Progres
 	replayer := dispatch.NewReplayer(h)
 	var options LoadOptions
 	var skipped []*persist.UnsupportedError
+	var libraries []string
 	if s.Skip != nil {
 		replayer.Skip(s.Skip)
+		options.skipLibrary = func(source string) { libraries = append(libraries, source) }
 		options.Skip = func(what *persist.UnsupportedError) { skipped = append(skipped, what) }
 	}
 	tail, err := s.read(ctx, progress, replayer.Apply, func(r io.Reader) (io.Reader, error) {
@@ -70,6 +66,9 @@ func (s *Source) Replay(ctx context.Context, h keyspace.Handle, progress Progres
 		}
 		for ; err == nil && len(skipped) > 0; skipped = skipped[1:] {
 			err = replayer.Skipped(skipped[0])
+		}
+		for ; err == nil && len(libraries) > 0; libraries = libraries[1:] { // a later command may name one
+			err = replayer.Apply(0, []string{"FUNCTION", "LOAD", libraries[0]})
 		}
 		return rest, err
 	})

@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"context"
 	"path/filepath"
 
 	"github.com/redkit/redkit/internal/durable/disk"
@@ -48,13 +47,4 @@ func (d *Directory) keepOriginals(s *Source) error {
 		d.config.Logger.Warn("redkit: data that redkit does not model is skipped, and stays only in a copy of the files", "kept", kept)
 	}
 	return err
-}
-
-// dropSkipped rewrites a log that holds skipped data, before anything is appended to it:
-// a new command on the name of a skipped key would be skipped in turn when it is replayed.
-func (d *Directory) dropSkipped(ctx context.Context, s *Source) error {
-	if !s.skipped {
-		return nil
-	}
-	return d.rewrite(ctx)
 }

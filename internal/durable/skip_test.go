@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -13,7 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redkit/redkit/internal/durable/disk/disktest"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
+	"github.com/redkit/redkit/resp"
 )
 
 const (
@@ -26,7 +29,11 @@ const (
 
 func (s setup) skipping(into *[]string) setup {
 	s.Skip = func(what *persist.UnsupportedError) {
-		*into = append(*into, fmt.Sprintf("%d %s: %s", what.DB, what.Key, what.Type))
+		if what.HasKey {
+			*into = append(*into, fmt.Sprintf("%d %s: %s", what.DB, what.Key, what.Type))
+		} else {
+			*into = append(*into, what.Type)
+		}
 	}
 	return s
 }
@@ -56,7 +63,10 @@ func TestCommandsOnSkippedKeys(t *testing.T) {
 		{"XADD s MAXLEN = 5 idmp p i 1-1 f v;XADD s 2-1 f v", "", "0 s: " + producers},
 		{"XADD s 1-1 IDMP v;XCFGSET s IDMP-DURATION 5;vadd v VALUES 1 1 e", "XADD s 1-1 IDMP v", "0 v: module type vectorset"},
 		{"JSON.MSET a $ 1 b $ 2;RENAME b c", "", "0 a: module command JSON.MSET;0 c: module command JSON.MSET"},
-		{"SET idx 1;FT.CREATE idx;FT.CREATE idx", "SET idx 1", "0 : module command FT.CREATE"},
+		{"SET idx 1;FT.CREATE idx;FT.CREATE idx", "SET idx 1", "module command FT.CREATE"},
+		{"RPUSH l a;ARSET wa 0 x;SET wa 2 KEEPTTL;SORT l ALPHA GET w* STORE out", "RPUSH l a", "0 out: array;0 wa: array"},
+		{"SADD s a b;ARSET a! 0 x;ARDEL a! 0;HSET a! f 2;SORT s BY *!->f LIMIT 0 1 STORE out", "SADD s a b", "0 a!: array;0 out: array"},
+		{"RPUSH l a;ARSET wb 0 x;SET wa 2;SORT l BY w* GET w* STORE out", "RPUSH l a;SET wa 2;RPUSH out 2", "0 wb: array"},
 	} {
 		fsys := put(t, new(disktest.FS), redisLog(t, splitLines(c.logged)...)...)
 		_, err := setup{}.try(fsys)
@@ -72,6 +82,60 @@ func TestCommandsOnSkippedKeys(t *testing.T) {
 	}
 	_, err := setup{}.skipping(new([]string)).try(put(t, new(disktest.FS), redisLog(t, "EVAL text 0")...))
 	require.ErrorContains(t, err, "logged script")
+}
+
+func TestASkippedKeyMayHaveAnEmptyName(t *testing.T) {
+	base := strings.Replace(arrayFile, "\x1c\x01a", "\x1c\x00", 1)
+	for log, want := range map[string]string{
+		base: "0 : array",
+		base + string(resp.AppendCommand(nil, "RENAME", "", "k")): "0 k: array",
+	} {
+		var skipped []string
+		setup{}.skipping(&skipped).digest(t, put(t, new(disktest.FS), singleFile, log))
+		assert.Equal(t, []string{want}, skipped)
+	}
+}
+
+func TestLibrariesOfAnotherEngine(t *testing.T) {
+	const foreign, lua, other = "#!js name=a\n", "#!lua name=a\n", "#!lua name=b\n"
+	const reported = `function library "a" of engine "js"`
+	function := func(args ...string) string {
+		return string(resp.AppendCommand(nil, append([]string{"FUNCTION"}, args...)...))
+	}
+	both := string(must(persist.AppendLibraries(nil, persist.WriterOptions{}, []string{foreign, other})))
+	base := "REDIS0014" + both[:len(both)-10] + "\xff" + noChecksum
+	for _, c := range []struct{ log, left, skipped string }{
+		{base, other, reported},
+		{base + function("DELETE", "a"), other, ""},
+		{base + function("DELETE", "b") + function("LOAD", "REPLACE", lua), lua, ""},
+		{function("LOAD", lua) + function("LOAD", "REPLACE", foreign), "", reported},
+		{function("LOAD", "#!lua name=c\n") + function("RESTORE", both, "FLUSH"), other, reported},
+	} {
+		fsys := put(t, new(disktest.FS), singleFile, c.log)
+		_, err := setup{}.try(fsys)
+		source := must(openSource(t.Context(), fsys, "db", Names{}, nil))
+		_, checked := source.Check(t.Context(), nil)
+		require.NoError(t, source.Close())
+		for _, err := range []error{err, checked} {
+			require.ErrorIs(t, err, errors.ErrUnsupported, c.log)
+			require.ErrorContains(t, err, reported)
+			require.NotErrorIs(t, err, persist.ErrCorrupt)
+		}
+
+		var skipped []string
+		for _, s := range []setup{setup{}.skipping(&skipped), {}} {
+			k, left := s.open(t, fsys), ""
+			require.NoError(t, wide(k.h, "test", func(op *keyspace.Op) error {
+				for _, library := range op.Libraries() {
+					left += library.Code
+				}
+				return nil
+			}))
+			assert.Equal(t, c.left, left, c.log)
+			k.close(t)
+		}
+		assert.Equal(t, c.skipped, strings.Join(skipped, ";"), c.log)
+	}
 }
 
 func TestSkippedDataSurvivesInACopy(t *testing.T) {

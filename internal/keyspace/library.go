@@ -12,6 +12,11 @@ import (
 // Library is the source of some functions, which belong to the store and not to a database.
 type Library struct{ Name, Engine, Code string }
 
+const luaEngine = "LUA"
+
+// Foreign reports whether the library is for another engine than Lua, as Valkey's modules add.
+func (l Library) Foreign() bool { return l.Engine != luaEngine }
+
 // maxHeader bounds the first line of a library.
 const maxHeader = 4096
 
@@ -33,7 +38,7 @@ func ParseLibrary(code string) (Library, error) {
 	if !whole || err != nil {
 		return Library{}, errors.New("Invalid library metadata")
 	}
-	library, named := Library{Engine: "LUA", Code: code}, false
+	library, named := Library{Engine: luaEngine, Code: code}, false
 	for _, word := range words[1:] {
 		key, value, ok := strings.Cut(string(word), "=")
 		switch {
@@ -50,8 +55,8 @@ func ParseLibrary(code string) (Library, error) {
 	if err := CheckFunctionName(library.Name); err != nil {
 		return Library{}, err
 	}
-	if engine := string(words[0][len("#!"):]); !strings.EqualFold(engine, library.Engine) {
-		return Library{}, fmt.Errorf("Engine '%s' not found", engine)
+	if engine := string(words[0][len("#!"):]); !strings.EqualFold(engine, luaEngine) {
+		library.Engine = engine
 	}
 	return library, nil
 }

@@ -1,18 +1,14 @@
 package migrate
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
-	"io"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
-
-	"github.com/redkit/redkit/internal/uplink"
 )
 
 // Endpoint is how to reach a server.
@@ -46,24 +42,6 @@ func ParseURL(text string, secure *tls.Config) (Endpoint, error) {
 		e.TLS.ServerName = u.Hostname() // for every node of a cluster, as they announce IP addresses
 	}
 	return e, nil
-}
-
-// Download lends fn an RDB file of one instant of the server's data, and says if that is only its share of a cluster's.
-func (e Endpoint) Download(ctx context.Context, fn func(rdb io.Reader, share bool) error) error {
-	conn, err := uplink.Access{User: e.User, Password: e.Password, TLS: e.TLS, Timeout: e.Timeout}.Connect(ctx, e.Addr)
-	if err != nil {
-		return withoutEcho(err)
-	}
-	defer conn.Close()
-	about, err := conn.Do("INFO", "cluster")
-	if _, refused := errors.AsType[*uplink.RefusedError](err); err != nil && !refused { // a user may be allowed only to replicate
-		return err
-	}
-	rdb, err := conn.Snapshot()
-	if err != nil {
-		return err
-	}
-	return fn(rdb, info(about.Text).number("cluster_enabled") == 1)
 }
 
 func (e Endpoint) options(addr string, database int) *redis.UniversalOptions {

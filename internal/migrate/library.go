@@ -3,6 +3,8 @@ package migrate
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -10,9 +12,22 @@ import (
 	"github.com/redkit/redkit/internal/keyspace"
 )
 
+// addLibrary takes one of the source's. Each primary of a cluster has its own copy.
+func (p *Plan) addLibrary(code string) error {
+	library, err := keyspace.ParseLibrary(code)
+	if err != nil {
+		return fmt.Errorf("function library: %w", err)
+	}
+	if other, ok := p.libraries[library.Name]; ok && other != library {
+		return fmt.Errorf("the source's primaries have different code for the function library %q", library.Name)
+	}
+	p.libraries[library.Name] = library
+	return nil
+}
+
 // eachLibrary visits each of the source's libraries on each primary, with the code that is there under its name, if any.
 func (p *Plan) eachLibrary(ctx context.Context, visit func(node *redis.Client, want keyspace.Library, code string) error) error {
-	if len(p.libraries.List) == 0 {
+	if len(p.libraries) == 0 {
 		return nil
 	}
 	return p.target.eachPrimary(ctx, func(node *redis.Client) error {
@@ -25,9 +40,10 @@ func (p *Plan) eachLibrary(ctx context.Context, visit func(node *redis.Client, w
 		for _, library := range present {
 			codes[library.Name] = library.Code
 		}
-		for i := 0; i < len(p.libraries.List) && err == nil; i++ {
-			want := p.libraries.List[i]
-			err = visit(node, want, codes[want.Name])
+		for _, name := range slices.Sorted(maps.Keys(p.libraries)) {
+			if err == nil {
+				err = visit(node, p.libraries[name], codes[name])
+			}
 		}
 		return err
 	})
@@ -62,5 +78,5 @@ func (p *Plan) compareLibraries(ctx context.Context, report func(Difference) err
 		}
 		return report(d)
 	})
-	return int64(len(p.libraries.List) - len(wrong)), err
+	return int64(len(p.libraries) - len(wrong)), err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/codec"
 	"github.com/redkit/redkit/internal/hash"
+	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/persist"
 )
 
@@ -19,8 +20,8 @@ var ErrDatabases = errors.New("the source has keys in other databases")
 // Plan is a target, and what a survey has found for it. Its passes must get the source that was surveyed.
 type Plan struct {
 	target    *Target
-	libraries codec.Libraries
-	into      *int // the database that gets every key, unless each keeps its number
+	libraries map[string]keyspace.Library // by name
+	into      *int                        // the database that gets every key, unless each keeps its number
 }
 
 func (p *Plan) destination(database int) int {
@@ -33,11 +34,11 @@ func (p *Plan) destination(database int) int {
 // Survey reads a whole source, and fails if the target cannot take it. A cluster
 // takes a database other than 0 only if that is alone, and the user has picked it.
 func (t *Target) Survey(ctx context.Context, source Source, picked bool) (*Plan, error) {
-	p := &Plan{target: t, into: t.endpoint.Database}
+	p := &Plan{target: t, libraries: map[string]keyspace.Library{}, into: t.endpoint.Database}
 	withLibraries := func(visit func(*persist.Record) error) error {
 		return source(func(r *persist.Record) error {
 			if r.Kind == persist.KindLibrary {
-				return p.libraries.Add(string(r.Value))
+				return p.addLibrary(string(r.Value))
 			}
 			return visit(r)
 		})
