@@ -86,6 +86,16 @@ func TestPackageDocListsEveryCommand(t *testing.T) {
 	assert.ElementsMatch(t, methodsOf[*command.Blocking](), listed)
 }
 
+// For a name that a type has too, go doc shows only the type.
+func TestTypesLeadToTheCommandsThatTheyHide(t *testing.T) {
+	declared, _ := exportsOf(t, "command")
+	hidden := slices.DeleteFunc(methodsOf[*command.Blocking](), func(name string) bool { return !slices.Contains(declared, name) })
+	require.Contains(t, hidden, "Type")
+	for _, name := range hidden {
+		assert.Regexp(t, `(Reads|Commands|Blocking)\.`+name+`\b`, goTool(t, "doc", "./command", name))
+	}
+}
+
 // exportsOf returns the names that the package in dir exports, and those of other
 // packages, as "package.Name", in its exported signatures, fields and aliases.
 func exportsOf(t *testing.T, dir string) (declared, mentioned []string) {
