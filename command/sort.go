@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/redkit/redkit/internal/glob"
 	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/set"
@@ -253,10 +254,7 @@ type sortPattern struct {
 
 func newSortPattern(text string) sortPattern {
 	p := sortPattern{self: text == "#"}
-	p.prefix, p.suffix, p.starred = strings.Cut(text, "*")
-	if suffix, field, _ := strings.Cut(p.suffix, "->"); field != "" {
-		p.suffix, p.field = suffix, field
-	}
+	p.prefix, p.suffix, p.field, p.starred = glob.SplitSortPattern(text)
 	return p
 }
 

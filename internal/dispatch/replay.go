@@ -94,7 +94,7 @@ func (r *Replayer) apply(args []string) error {
 	default:
 		err = r.run(spec, args)
 	}
-	if missing, ok := errors.AsType[*persist.UnsupportedError](err); ok { // in a payload
+	if missing, ok := errors.AsType[*persist.UnsupportedError](err); ok { // in a payload, or a library
 		return r.refuse(missing.Type, argsAt(args, spec.KeyPositions(args)))
 	}
 	if uncertain, ok := errors.AsType[*keyspace.UncertainError](err); ok {
