@@ -12,6 +12,7 @@
 //   - Op: one running command. A narrow op holds one stripe. A wide op runs in a transaction.
 //   - Transaction: holds the wide mutex, takes stripes as it meets keys, and
 //     keeps them to its end. There is one at a time, so nothing deadlocks.
+//   - Halt: how a transaction takes every stripe at once.
 //   - Gate: a counter for each stripe that is odd while a transaction has
 //     uncommitted changes there. Lock-free readers check it.
 //   - Effects: what an op did, as commands for the journal and changes for

@@ -240,8 +240,8 @@ func (s *Store) makeRoom(c *settings, home int, spare spared) (r receipt) {
 		}
 		st := &s.stripes[stripe]
 		if idle == 0 {
-			st.mu.Lock()
-		} else if !st.mu.TryLock() {
+			s.lockStripe(&st.mu)
+		} else if !s.tryStripe(&st.mu) {
 			busy |= 1 << stripe
 			continue
 		}

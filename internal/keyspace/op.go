@@ -126,7 +126,9 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 	op.store, op.db, op.caller, op.name, op.write, op.replay = s, h.db, h.caller, name, write, h.replay
 	op.hash = s.hash(key)
 	st := op.stripe()
-	st.mu.Lock()
+	if st.mu.Lock(); s.halted.Load() { // lockStripe, which the compiler does not inline
+		_ = s.outwaitHalt(context.Background(), &st.mu)
+	}
 	if err := s.refusal(write, h.replay); err != nil {
 		st.mu.Unlock()
 		return op.fail(err)

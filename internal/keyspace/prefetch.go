@@ -40,7 +40,7 @@ func (h *Handle) PrefetchElements(key string, elements []string, ordered bool, s
 	s := h.db.store
 	keyHash := s.hash(key)
 	st := &s.stripes[stripeOf(keyHash)]
-	st.mu.Lock()
+	s.lockStripe(&st.mu)
 	defer st.mu.Unlock()
 	e := h.db.shards[stripeOf(keyHash)].load(key, keyHash)
 	if e == nil || e.value() == nil || e.value().Len() < worthPrefetching {

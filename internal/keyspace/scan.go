@@ -3,6 +3,7 @@ package keyspace
 import (
 	"iter"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 )
@@ -69,10 +70,18 @@ func (op *Op) Databases() []int {
 func (op *Op) Scan(cursor uint64, count int, visit func(Record)) uint64 {
 	stripe, inner := int(cursor&(stripes-1)), cursor>>stripeBits
 	var buffer [16]*entry
-	for count > 0 {
+	first := stripe
+	enter := func() *shard {
+		const many = 4 // a step that crosses this many stripes is in a small database, and will cross more
+		if stripe-first == many {
+			op.txn.holdAll()
+		}
 		op.txn.hold(stripe)
+		return &op.db.shards[stripe]
+	}
+	for count > 0 {
 		var entries []*entry
-		entries, inner = op.db.shards[stripe].table.Scan(buffer[:0], inner)
+		entries, inner = enter().table.Scan(buffer[:0], inner)
 		for _, e := range entries {
 			if !op.isDead(e) {
 				visit(e.recordAt(op.fieldTime()))
@@ -86,10 +95,7 @@ func (op *Op) Scan(cursor uint64, count int, visit func(Record)) uint64 {
 		}
 	}
 	// Skipping what is empty lets a scan of a few keys end in one call.
-	for inner == 0 && stripe < stripes {
-		if op.txn.hold(stripe); op.db.shards[stripe].table.Len() > 0 {
-			break
-		}
+	for inner == 0 && stripe < stripes && enter().table.Len() == 0 {
 		stripe++
 	}
 	return inner<<stripeBits | uint64(stripe%stripes)
@@ -115,9 +121,14 @@ func (op *Op) RandomKey() (key string, ok bool) {
 			return strings.Clone(e.key()), true
 		}
 	}
+	return pickKey(op.All(), op.Rand())
+}
+
+// pickKey returns a copy of one record's key, each with the same probability.
+func pickKey(records iter.Seq[Record], rng *rand.Rand) (key string, ok bool) {
 	seen := 0
-	for r := range op.All() {
-		if seen++; op.Rand().IntN(seen) == 0 {
+	for r := range records {
+		if seen++; rng.IntN(seen) == 0 {
 			key = r.Key
 		}
 	}

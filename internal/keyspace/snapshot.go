@@ -147,7 +147,7 @@ func (snap *Snapshot) end() {
 	close(snap.ended)
 	for i := range s.stripes {
 		st := &s.stripes[i]
-		st.mu.Lock()
+		s.lockStripe(&st.mu)
 		for _, db := range *s.databases.Load() {
 			db.shards[i].capture = nil
 		}
@@ -236,7 +236,7 @@ func (snap *Snapshot) Next(b *Batch) (bool, error) {
 	b.snap, b.entries = snap, b.entries[:0]
 	for len(b.entries) == 0 && len(snap.databases) > 0 {
 		st, db := &s.stripes[snap.stripe], snap.databases[0]
-		if st.mu.LockContext(snap.ctx) != nil {
+		if s.lockStripeContext(snap.ctx, &st.mu) != nil {
 			return false, snap.Err()
 		}
 		if s.closed {

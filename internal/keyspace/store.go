@@ -53,8 +53,9 @@ type Store struct {
 	_             pad
 
 	// owner is the goroutine that runs a transaction's callback, or 0.
-	owner atomic.Uintptr
-	_     pad
+	owner  atomic.Uintptr
+	halted atomic.Bool // see halt.go
+	_      pad
 	// frozen is at most the running transaction's time, or expire.None.
 	frozen atomic.Int64
 	_      pad
@@ -66,6 +67,7 @@ type Store struct {
 	_     pad
 
 	wide lock.Mutex
+	halt lock.Mutex // held while the store is halted, for others to wait on
 	txn  txn // guarded by wide
 
 	clusterRules  bool
@@ -129,6 +131,7 @@ func New(config Config, settings Settings) (*Store, error) {
 	s := &Store{seed: maphash.MakeSeed(), databaseCount: config.Databases, clusterRules: config.ClusterRules, done: make(chan struct{})}
 	s.clock.Source = config.Clock
 	s.wide.Init()
+	s.halt.Init()
 	s.snapshots.Init()
 	s.applying.Init()
 	for i := range s.stripes {

@@ -99,7 +99,7 @@ func (s *Store) ownOp(stripe int) Op {
 // step runs work in a stripe, and reports whether the store is still open.
 func (s *Store) step(stripe int, work func(*Op)) bool {
 	st := &s.stripes[stripe]
-	st.mu.Lock()
+	s.lockStripe(&st.mu)
 	defer st.mu.Unlock()
 	if s.closed {
 		return false

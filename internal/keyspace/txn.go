@@ -15,7 +15,8 @@ import (
 type txn struct {
 	store  *Store
 	now    int64
-	held   uint64 // a bit for each stripe that is locked
+	held   uint64 // a bit for each stripe that is the transaction's
+	locked uint64 // for each whose mutex it has, which in a halt is fewer
 	gated  uint64 // and for each whose gate is shut
 	writes bool   // a command that may write has been let in
 	wrote  bool
@@ -77,12 +78,7 @@ func (t *txn) hold(stripe int) {
 	if t.held&(1<<stripe) == 0 {
 		t.store.stripes[stripe].mu.Lock()
 		t.held |= 1 << stripe
-	}
-}
-
-func (t *txn) holdAll() {
-	for i := range stripes {
-		t.hold(i)
+		t.locked |= 1 << stripe
 	}
 }
 
@@ -216,9 +212,10 @@ func (t *txn) release() {
 	for ; t.gated != 0; t.gated &= t.gated - 1 {
 		s.gates[bits.TrailingZeros64(t.gated)].Add(1)
 	}
-	for ; t.held != 0; t.held &= t.held - 1 {
-		s.stripes[bits.TrailingZeros64(t.held)].mu.Unlock()
+	for t.held = 0; t.locked != 0; t.locked &= t.locked - 1 {
+		s.stripes[bits.TrailingZeros64(t.locked)].mu.Unlock()
 	}
+	s.resume()
 	s.frozen.Store(expire.None)
 	t.wrote = false
 	if len(t.written)+len(t.ready) > 0 {

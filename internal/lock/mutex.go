@@ -51,6 +51,9 @@ func (m *Mutex) LockContext(ctx context.Context) error {
 	return nil
 }
 
+// Busy reports whether somebody holds the mutex. If not, all that its holders did happens before the return.
+func (m *Mutex) Busy() bool { return m.state.Load() != free }
+
 // TryLock takes the mutex if it is free, or becomes so in about a microsecond.
 func (m *Mutex) TryLock() bool {
 	for range spins {
