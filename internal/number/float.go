@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+	"strings"
 )
 
 // MaxFloatLen is the most bytes that [AppendFloat] appends.
@@ -21,6 +22,9 @@ func ParseFloat(s string) (float64, bool) {
 	if n, ok := ParseInt(digits); ok {
 		return float64(n), true
 	}
+	if f, ok := parseShort(s); ok {
+		return f, true
+	}
 	var l literal
 	if !l.scan(s) {
 		return 0, false
@@ -33,6 +37,32 @@ func ParseFloat(s string) (float64, bool) {
 		return 0, false
 	}
 	return f, true
+}
+
+// exactDigits is how many decimal digits always survive a trip through a float64.
+const exactDigits = 15
+
+// parseShort reads the likes of "-12.75". Its digits and the power of ten are
+// both exact as floats, so their quotient is correctly rounded.
+func parseShort(s string) (f float64, ok bool) {
+	digits := strings.TrimPrefix(s, "-")
+	if len(digits) < 2 || len(digits) > exactDigits {
+		return 0, false
+	}
+	n, point := int64(0), -1
+	for i := range len(digits) {
+		if digit := digits[i] - '0'; digit <= 9 {
+			n = n*10 + int64(digit)
+		} else if digits[i] == '.' && point < 0 {
+			point = i
+		} else {
+			return 0, false
+		}
+	}
+	if f = float64(n) / math.Pow10(len(digits)-1-point); len(digits) < len(s) {
+		f = -f
+	}
+	return f, point >= 0
 }
 
 // AppendFloat appends the text of a score, which [ParseFloat] reads back as an
@@ -53,6 +83,18 @@ func AppendFloat(dst []byte, f float64) []byte {
 		return append(dst, "nan"...)
 	case f < 0:
 		dst, f = append(dst, '-'), -f
+	}
+
+	// Most scores have few decimals. No two texts of up to exactDigits give one float, so one that gives f is the shortest.
+	const unit = 1e6
+	if f < 1e9 {
+		if n := int64(f*unit + 0.5); float64(n)/unit == f {
+			dst = strconv.AppendInt(dst, n/unit, 10)
+			point := len(dst)
+			dst = strconv.AppendInt(dst, unit+n%unit, 10)
+			dst[point] = '.' // in place of the 1 that keeps the leading zeros
+			return bytes.TrimRight(dst, "0")
+		}
 	}
 
 	var buf [MaxFloatLen]byte

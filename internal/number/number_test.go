@@ -73,6 +73,22 @@ func TestScoresRoundTrip(t *testing.T) {
 	}
 }
 
+func TestShortDecimalsAgreeWithStrconv(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for range 30_000 {
+		whole, decimals := r.Int64N(int64(math.Pow10(r.IntN(12)))), 1+r.IntN(6)
+		text := fmt.Sprintf("%s%d.%0*d", "-"[:r.IntN(2)], whole, decimals, 1+r.Int64N(int64(math.Pow10(decimals))-1))
+		want, err := strconv.ParseFloat(text, 64)
+		require.NoError(t, err)
+		if got, ok := ParseFloat(text); !ok || got != want {
+			t.Fatalf("%q is read as %v", text, got)
+		}
+		if got := FormatFloat(want); got != strconv.FormatFloat(want, 'f', -1, 64) {
+			t.Fatalf("%q is written as %q", text, got)
+		}
+	}
+}
+
 func TestTextDoesNotAllocate(t *testing.T) {
 	buf, accepted := make([]byte, 0, MaxFloatLen), true
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
