@@ -3,7 +3,6 @@ package command
 import (
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/set"
@@ -64,7 +63,7 @@ func (c *Reads) SInterCard(limit int, keys ...string) (n int, err error) {
 	return n, nil
 }
 
-type setCombiner func(sets []*set.Set) iter.Seq[string]
+type setCombiner func(sets []*set.Set) iter.Seq[set.Member]
 
 func (c *Reads) setCombine(name string, combine setCombiner, keys []string) (members []string, err error) {
 	var op keyspace.Op
@@ -72,7 +71,11 @@ func (c *Reads) setCombine(name string, combine setCombiner, keys []string) (mem
 		return nil, err
 	}
 	defer op.Close(&err)
-	return setCollect(&op, combine, keys)
+	sets, err := setSources(&op, keys)
+	if err != nil {
+		return nil, err
+	}
+	return set.Strings(combine(sets)), nil
 }
 
 func (c *Commands) setCombineInto(name, event string, combine setCombiner, destination string, keys []string) (stored int, err error) {
@@ -81,37 +84,22 @@ func (c *Commands) setCombineInto(name, event string, combine setCombiner, desti
 		return 0, err
 	}
 	defer op.Close(&err)
-	members, err := setCollect(&op, combine, keys)
+	sets, err := setSources(&op, keys)
 	if err != nil {
 		return 0, err
 	}
-	if len(members) == 0 {
+	result := set.Collect(combine(sets), op.Limits().Set)
+	if stored = result.Len(); stored == 0 {
 		deleteKey(&op, destination)
 		return 0, nil
 	}
-	if err = op.Put(keyspace.Record{Key: destination, Value: new(set.FromDistinct(members, op.Limits().Set))}); err != nil {
+	if err = op.Put(keyspace.Record{Key: destination, Value: &result}); err != nil {
 		return 0, err
 	}
 	op.Log(name, destination)
 	op.LogMore(keys...)
 	op.Changed(destination, event)
-	return len(members), nil
-}
-
-func setCollect(op *keyspace.Op, combine setCombiner, keys []string) ([]string, error) {
-	sets, err := setSources(op, keys)
-	if err != nil {
-		return nil, err
-	}
-	// The size of the result is unknown. Doubling copies far less than append's own growth.
-	members := make([]string, 0, min(sets[0].Len(), 64))
-	for member := range combine(sets) {
-		if len(members) == cap(members) {
-			members = slices.Grow(members, len(members)+1)
-		}
-		members = append(members, member)
-	}
-	return members, nil
+	return stored, nil
 }
 
 // setSources returns the sets at keys, with an empty one for a missing key.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"unsafe"
 
 	"github.com/redkit/redkit/internal/alloc"
 )
@@ -21,7 +22,7 @@ func New(values ...int64) *Set {
 	if len(values) == 0 {
 		return s
 	}
-	sorted := slices.Clone(values)
+	sorted := append(make([]int64, 0, 32), values...) // a few stay on the stack
 	slices.Sort(sorted)
 	sorted = slices.Compact(sorted)
 	width := max(widthOf(sorted[0]), widthOf(sorted[len(sorted)-1]))
@@ -48,20 +49,35 @@ func (s *Set) At(i int) int64 {
 
 // Search returns the number of members below v, and whether v is a member. O(log n).
 func (s *Set) Search(v int64) (index int, found bool) {
-	n := s.Len()
-	if n == 0 {
+	if s.header == nil {
 		return 0, false
 	}
-	members, width := s.block()[headerSize:], s.width()
-	low, high := 0, n
-	for low < high {
-		if middle := int(uint(low+high) / 2); load(members[middle*width:], width) < v {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+	members := s.block()[headerSize:]
+	switch s.width() {
+	case 2:
+		return search[int16](members, v)
+	case 4:
+		return search[int32](members, v)
 	}
-	return low, low < n && load(members[low*width:], width) == v
+	return search[int64](members, v)
+}
+
+// search is compiled once for each width. It halves the span without a branch
+// on the comparison, which the processor would guess wrong half of the time.
+func search[T int16 | int32 | int64](members []byte, v int64) (index int, found bool) {
+	width := int(unsafe.Sizeof(T(0)))
+	for n := len(members) / width; n > 1; {
+		half, less := n/2, 0
+		if load(members[(index+half-1)*width:], width) < v {
+			less = 1
+		}
+		index, n = index+half&-less, n-half
+	}
+	nearest := load(members[index*width:], width)
+	if nearest < v {
+		index++
+	}
+	return index, nearest == v
 }
 
 // Contains reports whether v is a member. O(log n).

@@ -15,7 +15,12 @@ type Texts struct{ buf []byte }
 func NewTexts(size int) Texts { return Texts{make([]byte, 0, size)} }
 
 // Int returns n in decimal.
-func (t *Texts) Int(n int64) string { return t.extendTo(strconv.AppendInt(t.buf, n, 10)) }
+func (t *Texts) Int(n int64) string {
+	if t.buf == nil {
+		*t = NewTexts(128)
+	}
+	return t.extendTo(strconv.AppendInt(t.buf, n, 10))
+}
 
 func (t *Texts) entry(e ziplist.Entry) string { return t.extendTo(e.AppendTo(t.buf)) }
 

@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/redkit/redkit/internal/keyed"
 	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/internal/view"
-	"github.com/redkit/redkit/intset"
 )
 
 // The functions here take at least one set, may reorder their argument, and
@@ -18,8 +16,8 @@ import (
 // Intersection yields the members that all sets have. It tests those of the
 // smallest against the others, smaller first, as these turn down the most.
 // O(smallest * sets).
-func Intersection(sets []*Set) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func Intersection(sets []*Set) iter.Seq[Member] {
+	return func(yield func(Member) bool) {
 		slices.SortFunc(sets, byLen)
 		sets[0].filter(sets[1:], true, yield)
 	}
@@ -27,15 +25,15 @@ func Intersection(sets []*Set) iter.Seq[string] {
 
 // Union yields the members that any set has. The largest set needs no test, and
 // only what it lacks must be remembered. O(all members).
-func Union(sets []*Set) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func Union(sets []*Set) iter.Seq[Member] {
+	return func(yield func(Member) bool) {
 		slices.SortFunc(sets, byLen)
 		rest, largest := sets[:len(sets)-1], sets[len(sets)-1:]
 		if !largest[0].filter(nil, false, yield) {
 			return
 		}
 		if len(rest) > 1 {
-			yield = skipping(make(map[string]struct{}, rest[len(rest)-1].Len()), yield)
+			yield = skipping(make(map[Member]struct{}, rest[len(rest)-1].Len()), yield)
 		}
 		for _, s := range rest {
 			if !s.filter(largest, false, yield) {
@@ -46,8 +44,8 @@ func Union(sets []*Set) iter.Seq[string] {
 }
 
 // Difference yields the members of the first set that no other has. O(all members).
-func Difference(sets []*Set) iter.Seq[string] {
-	return func(yield func(string) bool) {
+func Difference(sets []*Set) iter.Seq[Member] {
+	return func(yield func(Member) bool) {
 		first, others := sets[0], sets[1:]
 		if slices.Contains(others, first) {
 			return
@@ -60,11 +58,9 @@ func Difference(sets []*Set) iter.Seq[string] {
 			small++
 		}
 		if small > 2 {
-			merged := make(map[string]struct{})
+			merged := make(map[Member]struct{})
 			for _, s := range others[:small] {
-				for member := range s.All() {
-					merged[member] = struct{}{}
-				}
+				s.filter(nil, false, skipping(merged, func(Member) bool { return true }))
 			}
 			others, yield = others[small:], excluding(merged, yield)
 		}
@@ -76,43 +72,42 @@ func Difference(sets []*Set) iter.Seq[string] {
 func byLen(a, b *Set) int { return cmp.Compare(a.Len(), b.Len()) }
 
 // excluding returns a yield that passes on the members that are not in unwanted.
-func excluding(unwanted map[string]struct{}, yield func(string) bool) func(string) bool {
-	return func(member string) bool {
-		_, found := unwanted[member]
+func excluding(unwanted map[Member]struct{}, yield func(Member) bool) func(Member) bool {
+	return func(member Member) bool {
+		_, found := unwanted[member.canonical()]
 		return found || yield(member)
 	}
 }
 
 // skipping returns a yield that passes each member on once.
-func skipping(seen map[string]struct{}, yield func(string) bool) func(string) bool {
-	return func(member string) bool {
+func skipping(seen map[Member]struct{}, yield func(Member) bool) func(Member) bool {
+	return func(member Member) bool {
 		before := len(seen)
-		seen[member] = struct{}{}
+		seen[member.canonical()] = struct{}{}
 		return len(seen) == before || yield(member)
 	}
 }
 
 // filter yields the members that are in all of others or, unless present, in
 // none. It reports whether it came to the end.
-func (s *Set) filter(others []*Set, present bool, yield func(string) bool) bool {
+func (s *Set) filter(others []*Set, present bool, yield func(Member) bool) bool {
 	if s.isIntset() {
 		return s.filterInts(others, present, yield)
 	}
 	for member := range s.store.All() {
 		fails := func(other *Set) bool { return (other == s || other.Contains(member)) != present }
-		if !slices.ContainsFunc(others, fails) && !yield(member) {
+		if !slices.ContainsFunc(others, fails) && !yield(Member{text: member}) {
 			return false
 		}
 	}
 	return true
 }
 
-// filterInts is filter for an intset. It makes strings only of the members that pass.
-func (s *Set) filterInts(others []*Set, present bool, yield func(string) bool) bool {
-	texts := keyed.NewTexts(s.HeapSize())
+// filterInts is filter for an intset.
+func (s *Set) filterInts(others []*Set, present bool, yield func(Member) bool) bool {
 	for n := range s.ints.All() {
 		fails := func(other *Set) bool { return other.containsInt(n) != present }
-		if !slices.ContainsFunc(others, fails) && !yield(texts.Int(n)) {
+		if !slices.ContainsFunc(others, fails) && !yield(Member{n: n, isInt: true}) {
 			return false
 		}
 	}
@@ -125,35 +120,4 @@ func (s *Set) containsInt(n int64) bool {
 	}
 	var digits [number.MaxIntLen]byte
 	return s.store.Contains(view.String(strconv.AppendInt(digits[:0], n, 10)))
-}
-
-// FromDistinct returns a set of members that do not repeat, in the most compact
-// encoding that the limits allow. O(n).
-func FromDistinct(members []string, limits Limits) Set {
-	var s Set
-	if len(members) <= limits.IntsetEntries {
-		if ints, ok := parseInts(make([]int64, 0, 32), members); ok {
-			return Set{ints: *intset.New(ints...)}
-		}
-	}
-	if keyed.Pack(&s.store, members, limits.ziplist()) {
-		return s
-	}
-	s.toTable(len(members), members[0], limits)
-	for _, member := range members {
-		s.Add(member, limits)
-	}
-	return s
-}
-
-// parseInts appends the members to dst, if they are all integers.
-func parseInts(dst []int64, members []string) (ints []int64, ok bool) {
-	for i, member := range members {
-		n, ok := number.ParseInt(member)
-		if !ok {
-			return nil, false
-		}
-		dst = append(slices.Grow(dst, len(members)-i), n)
-	}
-	return dst, true
 }

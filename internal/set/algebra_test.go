@@ -40,7 +40,7 @@ func TestAlgebraMatchesItsDefinition(t *testing.T) {
 				counts[member]++
 			}
 		}
-		check := func(combine func([]*Set) iter.Seq[string], belongs func(member string) bool) {
+		check := func(combine func([]*Set) iter.Seq[Member], belongs func(member string) bool) {
 			var want []string
 			for member := range counts {
 				if belongs(member) {
@@ -48,8 +48,8 @@ func TestAlgebraMatchesItsDefinition(t *testing.T) {
 				}
 			}
 			slices.Sort(want)
-			require.Equal(t, want, slices.Sorted(combine(slices.Clone(sets))), "seed %d", seed)
-			built := FromDistinct(want, limits)
+			require.Equal(t, want, slices.Sorted(slices.Values(Strings(combine(slices.Clone(sets))))), "seed %d", seed)
+			built := Collect(combine(slices.Clone(sets)), limits)
 			require.Equal(t, want, slices.Sorted(built.All()), "seed %d", seed)
 			left := 1 + rng.IntN(len(want)+1)
 			for range combine(slices.Clone(sets)) { // the runtime panics if it goes on after a break
@@ -64,13 +64,17 @@ func TestAlgebraMatchesItsDefinition(t *testing.T) {
 	}
 }
 
-func TestFromDistinctPicksTheMostCompactEncoding(t *testing.T) {
+func TestCollectPicksTheMostCompactEncoding(t *testing.T) {
 	for encoding, members := range map[string][]string{
 		"intset":    {"3", "1", "2"},
 		"ziplist":   {"3", "x"},
 		"hashtable": {"3", "1", "x"},
 	} {
-		s := FromDistinct(members, Limits{IntsetEntries: 3, Entries: 2, Value: 8})
+		var table Set
+		for _, member := range members {
+			table.Add(member, Limits{})
+		}
+		s := Collect(Union([]*Set{&table}), Limits{IntsetEntries: 3, Entries: 2, Value: 8})
 		require.Equal(t, encoding, s.Encoding())
 	}
 }
