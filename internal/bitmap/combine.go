@@ -98,12 +98,19 @@ func (o Operator) combineAt(dst []byte, start int, sources [][]byte) {
 		and.apply(dst, dst, first)
 	case One:
 		// A bit is in exactly one source if it is in an odd number, and has never been met twice.
-		var twice, again [chunk]byte
-		copy(dst, first)
-		for _, source := range sources[1:] {
-			and.apply(again[:len(dst)], dst, part(source))
-			or.apply(twice[:len(dst)], twice[:], again[:])
+		fold(xor, sources[:min(len(sources), 2)])
+		if len(sources) <= 2 {
+			return
+		}
+		var twice [chunk]byte
+		and.apply(twice[:len(dst)], first, part(sources[1]))
+		for i, source := range sources[2:] {
 			xor.apply(dst, dst, part(source))
+			if last := i == len(sources)-3; !last {
+				var again [chunk]byte
+				andNot.apply(again[:len(dst)], part(source), dst)
+				or.apply(twice[:len(dst)], twice[:], again[:])
+			}
 		}
 		andNot.apply(dst, dst, twice[:])
 	}
