@@ -45,3 +45,30 @@ func BenchmarkCache(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkEvict is for profiling too. It writes eight times as many keys as fit.
+func BenchmarkEvict(b *testing.B) {
+	const draws = 1 << 22
+	for _, keys := range []int{10_000, 1_000_000} {
+		db, err := redkit.Open(redkit.Options{MaxKeys: keys, Eviction: redkit.AllKeysAdaptive})
+		require.NoError(b, err)
+		drawn := make([]byte, 0, 16*draws)
+		for range draws {
+			drawn = fmt.Appendf(drawn, "key:%012d", rand.IntN(8*keys))
+		}
+		sequence, value, i := string(drawn), strings.Repeat("v", 32), 0
+		write := func() {
+			i++
+			_ = db.SetEx(sequence[i%draws*16:][:16], value, time.Hour+time.Duration(uint32(i)*2654435761>>12)*time.Millisecond)
+		}
+		b.Run(fmt.Sprintf("keys=%d", keys), func(b *testing.B) {
+			for i < 2*keys {
+				write()
+			}
+			for b.Loop() {
+				write()
+			}
+		})
+		require.NoError(b, db.Close())
+	}
+}
