@@ -8,7 +8,7 @@ import (
 	"github.com/redkit/redkit/internal/view"
 )
 
-// Get returns a key's string. It takes no lock and allocates nothing. O(1).
+// Get returns a key's string. It allocates nothing and, but for the first read of a string over 8 KiB, takes no lock. O(1).
 func (c *Reads) Get(key string) (value string, ok bool, err error) {
 	if value, ok, sure := c.handle().TryText(key); sure {
 		return value, ok, nil

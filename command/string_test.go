@@ -77,6 +77,35 @@ func TestLargeStringsComeBackWhole(t *testing.T) {
 	gives(t, 1)(f.DBSize())
 }
 
+func TestALargeStringIsRewrittenInPlaceOnlyIfNobodyHasIt(t *testing.T) {
+	f := newFixture(t)
+	old, next := strings.Repeat("a", 50_000), strings.Repeat("b", 50_100)
+	room, key := make([]byte, 0, len(next)), []byte("k")
+	require.NoError(t, f.Set("k", old))
+	require.Zero(t, testing.AllocsPerRun(5, func() {
+		_, _, _ = f.AppendGet(room, key)
+		_ = f.SetEx("k", next, time.Hour)
+	}))
+	gives(t, len(next))(f.StrLen("k"))
+
+	require.NoError(t, f.Set("k", old))
+	f.rolledBack(func(tx *Commands) { require.NoError(t, tx.Set("k", next)) })
+	held, _, err := f.Get("k")
+	require.NoError(t, err)
+	require.NoError(t, f.Set("k", next))
+	require.Equal(t, old, held)
+
+	for _, written := range []string{"source", "copy"} {
+		require.NoError(t, f.FlushDB())
+		require.NoError(t, f.Set("source", old))
+		gives(t, true)(f.Copy("source", "copy"))
+		require.NoError(t, f.Set(written, next))
+		both, err := f.MGet("source", "copy")
+		require.NoError(t, err)
+		require.ElementsMatch(t, []string{old, next}, []string{both[0].Value, both[1].Value})
+	}
+}
+
 func TestCallerAndStoreShareNoBytes(t *testing.T) {
 	f := newFixture(t)
 	key, in := []byte("k"), []byte("abc")

@@ -61,7 +61,7 @@ func (op *Op) Post(class Class, channel, payload string) {
 func (op *Op) Changed(key, event string) {
 	v := op.seek(key).value()
 	op.note(traitsOf(v).class, event)
-	if isVacant(v) {
+	if v != nil && isVacant(v) {
 		op.remove()
 		op.note(ClassGeneric, "del")
 		op.stripe().changes-- // it is the same change

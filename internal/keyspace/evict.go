@@ -198,7 +198,7 @@ func (op *Op) evictOne(stripe int, spare spared, must bool) bool {
 		return false
 	}
 	op.moveToHashed(victim.db, victim.entry, victim.hash)
-	if op.isDead(op.entry) {
+	if op.entry.mayBeDead(op.now) && op.isDead(op.entry) {
 		op.expire()
 		return true
 	}

@@ -16,7 +16,7 @@ type Record struct {
 	Deadline int64 // Unix milliseconds, or expire.None
 	Usage    Usage
 
-	fixed *str.Fixed // what Text came from, if it can be stored again without a copy
+	source *entry // the box that Text is in, which another key can share
 }
 
 // Type returns the type of the record's value.
@@ -78,7 +78,7 @@ func (e *entry) record() Record {
 	if !s.is(boxed) {
 		r.Text = e.inlineText(s)
 	} else if fixed, ok := e.value().(*str.Fixed); ok {
-		r.Text, r.fixed = fixed.String(), fixed
+		r.Text, r.source = fixed.String(), e
 	} else {
 		r.Value = e.value()
 	}
@@ -93,8 +93,9 @@ func (r *Record) size(key string) int {
 }
 
 func (r *Record) newEntry(key string, s state) *entry {
-	if r.fixed != nil && r.Value == nil && identical(r.Text, r.fixed.String()) && !fitsInline(key, r.Text) {
-		return newBoxed(key, r.fixed, r.Deadline, s)
+	if r.source != nil && r.Value == nil && identical(r.Text, r.source.record().Text) && !fitsInline(key, r.Text) {
+		r.source.set(borrowed)
+		return newBoxed(key, r.source.value(), r.Deadline, s|borrowed)
 	}
 	if r.Value == nil {
 		return newText(key, r.Text, r.Deadline, s)

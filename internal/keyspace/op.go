@@ -121,7 +121,10 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 	s := h.db.store
 	op.key = key
 	if h.tx != nil || s.reentered() {
-		return h.startOn(op, name, write, nil, []string{key})
+		if s.clusterRules {
+			return h.startOn(op, name, write, nil, []string{key})
+		}
+		return h.startWide(context.Background(), op, name, write)
 	}
 	op.store, op.db, op.caller, op.name, op.write, op.replay = s, h.db, h.caller, name, write, h.replay
 	op.hash = s.hash(key)
@@ -129,9 +132,11 @@ func (h *Handle) start(op *Op, name, key string, write bool) error {
 	if st.mu.Lock(); s.halted.Load() { // lockStripe, which the compiler does not inline
 		_ = s.outwaitHalt(context.Background(), &st.mu)
 	}
-	if err := s.refusal(write, h.replay); err != nil {
-		st.mu.Unlock()
-		return op.fail(err)
+	if s.mayRefuse(write) {
+		if err := s.refusal(write, h.replay); err != nil {
+			st.mu.Unlock()
+			return op.fail(err)
+		}
 	}
 	op.find()
 	op.now = s.clock.Now()

@@ -166,6 +166,11 @@ func (s *Store) reentered() bool {
 	return owner != 0 && owner == goroutine.ID()
 }
 
+// mayRefuse spares most ops the call of refusal.
+func (s *Store) mayRefuse(write bool) bool {
+	return s.closed || write && (s.journal != nil || s.following.Load() || s.lacksReplicas.Load())
+}
+
 // refusal returns why no op may start. The caller holds a stripe or the wide mutex.
 // Admitted means that the store's role is no obstacle: the op is replaying, or its transaction has written.
 func (s *Store) refusal(write, admitted bool) error {

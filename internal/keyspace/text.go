@@ -21,7 +21,8 @@ func newText(key, text string, deadline int64, s state) *entry {
 }
 
 // TryText reads a string without taking a lock. When sure is false the answer
-// needs an op: the key is dead, is being written, or holds something else.
+// needs an op: the key is dead, is being written, or holds something else, such as a long
+// string that nobody has borrowed. A reader that only looks at that leaves its block to the next write.
 //
 // The text is the store's own bytes. Marking the entry as borrowed is what keeps
 // them from changing, so a key costs one allocation for each write that follows
@@ -86,7 +87,7 @@ func (s *Store) borrow(e *entry, st state, hash uint64, now int64) (text string,
 	next := st.withUsage(s.evictor.Load().Touch(st.usage(), usageHash(hash), now))
 	if !st.is(boxed) {
 		text, next = e.inlineText(st), next|borrowed
-	} else if fixed, ok := e.value().(*str.Fixed); ok {
+	} else if fixed, ok := e.value().(*str.Fixed); ok && st.is(borrowed) {
 		text = fixed.String()
 	} else {
 		return "", false
@@ -100,7 +101,7 @@ func (op *Op) Text(key string) (text string, ok bool, err error) {
 	if ok {
 		if b, edited := op.entry.value().(*str.Buffer); edited {
 			text = b.Lend()
-		} else if !op.entry.state().is(boxed | borrowed) {
+		} else if !op.entry.state().is(borrowed) {
 			op.entry.set(borrowed)
 		}
 	}
@@ -147,15 +148,32 @@ func (op *Op) SetText(key, text string, deadline int64) error {
 	return nil
 }
 
-// overwrite reuses an inline entry if nobody else can be reading its text.
+// overwrite reuses an entry if nobody else can be reading its text.
 func (op *Op) overwrite(e *entry, text string, deadline int64) bool {
 	op.prepare()
 	s := e.state()
-	if s.is(boxed|borrowed|pinned) || !s.roomFor(text) || op.undoing() || !e.swap(s, s|writing) {
+	if s.is(borrowed|pinned) || op.undoing() {
+		return false
+	}
+	if s.is(boxed) {
+		return op.overwriteFixed(e, text, deadline)
+	}
+	if !s.roomFor(text) || !e.swap(s, s|writing) {
 		return false
 	}
 	e.overwrite(s, text)
 	op.setDeadline(deadline)
 	e.word.Store(uint64(op.written(s).withTextLen(len(text))))
+	return true
+}
+
+// overwriteFixed needs no writing flag, as no lock-free reader touches a box that has not been borrowed.
+func (op *Op) overwriteFixed(e *entry, text string, deadline int64) bool {
+	fixed, ok := e.value().(*str.Fixed)
+	if !ok || !fixed.Overwrite(text) {
+		return false
+	}
+	op.setDeadline(deadline)
+	e.word.Store(uint64(op.written(e.state())))
 	return true
 }

@@ -236,8 +236,10 @@ func (op *Op) beginWide(ctx context.Context) error {
 // join makes the op part of a callback's transaction.
 func (op *Op) join(tx *Tx) error {
 	tx.mu.Lock()
-	err := ErrTxDone
-	if tx.txn != nil {
+	var err error
+	if tx.txn == nil {
+		err = ErrTxDone
+	} else if op.store.mayRefuse(op.write) {
 		err = op.store.refusal(op.write, op.replay || tx.txn.writes)
 	}
 	if err != nil {

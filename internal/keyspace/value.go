@@ -142,7 +142,7 @@ func cloneOf(v Value) Value {
 	case *stream.Stream:
 		return new(v.Clone())
 	}
-	return v // a str.Fixed never changes
+	return v // a str.Fixed is never edited
 }
 
 func encodingOf(v Value) string {

@@ -3,10 +3,9 @@
 package str
 
 import (
-	"strings"
-
 	"github.com/redkit/redkit/internal/alloc"
 	"github.com/redkit/redkit/internal/number"
+	"github.com/redkit/redkit/internal/view"
 	"github.com/redkit/redkit/sds"
 )
 
@@ -43,14 +42,24 @@ func Range(text string, start, end int) string {
 	return text[start : end+1]
 }
 
-// Fixed is a string that never changes, so it can be read without a lock.
-type Fixed struct{ text string }
+// Fixed is a string that is only ever written whole.
+type Fixed struct{ text []byte }
 
 // NewFixed copies text.
-func NewFixed(text string) *Fixed { return &Fixed{strings.Clone(text)} }
+func NewFixed(text string) *Fixed { return &Fixed{append([]byte(nil), text...)} }
 
-// String returns the text without copying it.
-func (f *Fixed) String() string { return f.text }
+// String returns the text without copying it. It changes only with [Fixed.Overwrite].
+func (f *Fixed) String() string { return view.String(f.text) }
+
+// Overwrite replaces the text in place, if that leaves HeapSize as it is, and reports whether it did.
+// A new block would cost several times the copy, in page faults and garbage collection.
+func (f *Fixed) Overwrite(text string) bool {
+	if len(text) > cap(f.text) || alloc.Size(len(text)) != f.HeapSize() {
+		return false
+	}
+	f.text = append(f.text[:0], text...)
+	return true
+}
 
 // Len returns the number of bytes.
 func (f *Fixed) Len() int { return len(f.text) }
