@@ -61,7 +61,7 @@ var promisedOutput = regexp.MustCompile(`(?m)fmt\.Print.* // (.*)$`)
 func install(t *testing.T, modCache string, source ...string) {
 	require.NoError(t, os.RemoveAll(modCache))
 	app, bin := t.TempDir(), t.TempDir()
-	env := append([]string{"GOMODCACHE=" + modCache, "GOBIN=" + bin, "GOSUMDB=off", "GOFLAGS=-modcacherw"}, source...)
+	env := append([]string{"GOMODCACHE=" + modCache, "GOBIN=" + bin, "GOSUMDB=off", "GOFLAGS=-modcacherw " + os.Getenv("GOFLAGS")}, source...)
 	program := snippetsOf(t, "README.md")[0]
 	require.True(t, program.isProgram())
 	require.NoError(t, os.WriteFile(filepath.Join(app, "main.go"), []byte(program.code), 0o600))
