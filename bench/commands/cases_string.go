@@ -42,7 +42,7 @@ func stringCases() []benchCase {
 		try("INCRBY {number} 37", varies, func(d db, a args) error { return some(d.IncrBy(a[1], 37)) }),
 		change("DECRBY {number} 37", refill, 0, func(d db, a args) error { return some(d.DecrBy(a[1], 37)) }),
 		try("INCRBYFLOAT {number} 1.37", 0, func(d db, a args) error { return some(d.IncrByFloat(a[1], 1.37)) }),
-		change("APPEND {edited} {v}", refill, linear, grow), // the first one, which moves the string
+		change("APPEND {edited} {v}", refill, linear, grow).onceAKey(), // the first one, which moves the string
 		change("APPEND {grown} {v}", refill, 0, grow),
 		try("STRLEN {text}", 0, func(d db, a args) error { return some(d.StrLen(a[1])) }),
 		try("GETRANGE {edited} 3 -4", linear, getRange),

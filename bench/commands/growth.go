@@ -15,14 +15,20 @@ type cost struct{ nanos, bytes float64 }
 type growth struct {
 	benchCase
 	from, to cost
+	gap      float64 // to Redis's time on the larger value, measured only if the growth is past cacheAllowance
 }
 
-// grow leaves Redis out, as filling it would take most of the time.
+// grow asks Redis only about the doubtful cases, as filling it takes most of the time.
 func (a *arena) grow(cases []benchCase, turn time.Duration) (all []growth) {
 	for _, c := range cases {
-		if c.sized() {
-			all = append(all, growth{c, a.prepare(c, large, a.ours).best(turn), a.prepare(c, huge, a.ours).best(turn)})
+		if !c.sized() {
+			continue
 		}
+		g := growth{benchCase: c, from: a.prepare(c, large, a.ours).best(turn), to: a.prepare(c, huge, a.ours).best(turn)}
+		if g.excess() > cacheAllowance {
+			g.gap = a.prepare(c, huge, a.ours, a.theirs).measure(turn).gap()
+		}
+		all = append(all, g)
 	}
 	return all
 }
@@ -56,7 +62,7 @@ func reportGrowth(all []growth) {
 	fmt.Printf("%6s %6s %7s %7s %11s  %s\n", "excess", "cost x", "time x", "alloc x", "huge ns", "case")
 	within := 0
 	for _, g := range all {
-		verdict := "  <- grows too fast"
+		verdict := fmt.Sprintf("  <- grows too fast, to %.2f times Redis's time", g.gap)
 		if g.excess() <= cacheAllowance {
 			within, verdict = within+1, ""
 		}
