@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/prefetch"
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/zset"
 )
@@ -205,6 +206,23 @@ func (s *zsource) all(yield func(member string, score float64) bool) {
 	}
 }
 
+// against is all, for members that are about to be searched for in the others.
+func (s *zsource) against(others []zsource, yield func(member string, score float64) bool) {
+	if len(others) == 0 || others[0].size < prefetch.Worthwhile {
+		s.all(yield)
+	} else {
+		prefetch.Ahead(s.all, others[0].prefetch)(yield)
+	}
+}
+
+func (s *zsource) prefetch(members []string) {
+	if s.plain != nil {
+		s.plain.Prefetch(members)
+	} else {
+		s.sorted.Prefetch(members, false, nil)
+	}
+}
+
 // prepare readies a source for this many searches. Each search of a packed set
 // is a pass over it, so for many it pays to make one pass into a table.
 func (s *zsource) prepare(searches int) {
@@ -287,7 +305,7 @@ func zintersect(sources []zsource, aggregate ZAggregate, yield func(Z) bool) {
 	for i := 1; i < len(sources); i++ {
 		sources[i].prepare(sources[0].size)
 	}
-	sources[0].all(func(member string, total float64) bool {
+	sources[0].against(sources[1:], func(member string, total float64) bool {
 		for i := 1; i < len(sources); i++ {
 			score, ok := sources[i].score(member)
 			if !ok {
@@ -315,13 +333,14 @@ func zdiff(sources []zsource, _ ZAggregate) (members []Z) {
 			gathered[member] = true
 		}
 	}
-	for member, score := range sources[0].all {
+	sources[0].against(searched, func(member string, score float64) bool {
 		if !gathered[member] && !slices.ContainsFunc(searched, func(s zsource) bool {
 			_, ok := s.score(member)
 			return ok
 		}) {
 			members = append(members, Z{Member: member, Score: score})
 		}
-	}
+		return true
+	})
 	return members
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/number"
+	"github.com/redkit/redkit/internal/prefetch"
 )
 
 func init() {
@@ -103,7 +104,8 @@ func hashGetAll(c *Call) error {
 }
 
 func hashWriteFields(c *Call, fields []command.Field) {
-	for _, f := range fields {
+	for i, f := range fields {
+		prefetch.Texts(fields, i, func(f command.Field) string { return f.Name })
 		c.Out.Bulk(f.Name)
 		c.Out.Bulk(f.Value)
 	}

@@ -1,6 +1,9 @@
 package dispatch
 
-import "github.com/redkit/redkit/resp"
+import (
+	"github.com/redkit/redkit/internal/prefetch"
+	"github.com/redkit/redkit/resp"
+)
 
 // The methods here take a typed command's results as they come, so that most
 // handlers are one line. Each returns the error, whose text then replaces the reply.
@@ -40,8 +43,16 @@ func (c *Call) ReplyBulk(text string, ok bool, err error) error {
 
 // ReplyBulks replies with an array of strings.
 func (c *Call) ReplyBulks(texts []string, err error) error {
-	c.Out.Bulks(texts)
+	c.Out.Array(len(texts))
+	c.writeTexts(texts)
 	return err
+}
+
+func (c *Call) writeTexts(texts []string) {
+	for i, text := range texts {
+		prefetch.Texts(texts, i, func(s string) string { return s })
+		c.Out.Bulk(text)
+	}
 }
 
 // ReplyHelp answers a HELP subcommand with one simple string a line.

@@ -48,9 +48,7 @@ func setDiffStore(c *Call) error  { return c.ReplyInt(c.DB.SDiffStore(c.Args[1],
 // replySet replies with a set, which is an array in RESP2.
 func (c *Call) replySet(members []string, err error) error {
 	c.Out.Set(len(members))
-	for _, member := range members {
-		c.Out.Bulk(member)
-	}
+	c.writeTexts(members)
 	return err
 }
 

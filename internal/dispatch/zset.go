@@ -6,6 +6,7 @@ import (
 
 	"github.com/redkit/redkit/command"
 	"github.com/redkit/redkit/internal/number"
+	"github.com/redkit/redkit/internal/prefetch"
 )
 
 func init() {
@@ -272,16 +273,18 @@ func (c *Call) writeMember(m command.Z) {
 }
 
 func (c *Call) writeMembers(members []command.Z, withScores bool) {
-	if !withScores {
+	if withScores {
+		c.Out.Pairs(len(members))
+	} else {
 		c.Out.Array(len(members))
-		for _, m := range members {
+	}
+	for i, m := range members {
+		prefetch.Texts(members, i, func(m command.Z) string { return m.Member })
+		if withScores {
+			c.Out.Pair()
+			c.writeMember(m)
+		} else {
 			c.Out.Bulk(m.Member)
 		}
-		return
-	}
-	c.Out.Pairs(len(members))
-	for _, m := range members {
-		c.Out.Pair()
-		c.writeMember(m)
 	}
 }

@@ -110,7 +110,9 @@ func (op *Op) exchange(a, b *Database, outside bool) {
 		x.exchange(y)
 		s.scheduleSweep(i, x.index.Next())
 	}
-	s.recountPartitions()
+	if outside {
+		s.recountPartitions()
+	}
 	t.wrote = true
 	if t.undoing {
 		t.undo = append(t.undo, undo{db: a, other: b, outside: outside})

@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"github.com/redkit/redkit/internal/hash"
+	"github.com/redkit/redkit/internal/prefetch"
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/zset"
 )
@@ -31,9 +32,6 @@ func (h *Handle) Prefetch(keys []string) {
 	}
 }
 
-// worthPrefetching is the number of elements from which a collection is unlikely to be in the cache.
-const worthPrefetching = 1 << 14
-
 // PrefetchElements is [Handle.Prefetch] for fields or members of one large collection, as
 // [zset.Set.Prefetch] describes. It is no access to the key. Do not call it in a transaction.
 func (h *Handle) PrefetchElements(key string, elements []string, ordered bool, scores []float64) {
@@ -43,7 +41,7 @@ func (h *Handle) PrefetchElements(key string, elements []string, ordered bool, s
 	s.lockStripe(&st.mu)
 	defer st.mu.Unlock()
 	e := h.db.shards[stripeOf(keyHash)].load(key, keyHash)
-	if e == nil || e.value() == nil || e.value().Len() < worthPrefetching {
+	if e == nil || e.value() == nil || e.value().Len() < prefetch.Worthwhile {
 		return
 	}
 	switch v := e.value().(type) {

@@ -91,16 +91,18 @@ func (op *Op) Configure(change func(*Settings) error) error {
 	if err := c.validate(); err != nil {
 		return err
 	}
-	old := s.evictor.Load()
+	old, wasCapped := s.evictor.Load(), s.settings.capped
 	if s.adopt(c) {
 		for _, db := range *s.databases.Load() {
 			op.delta.add(s.reclass(db, old, op.now))
 		}
 		s.recountPartitions()
 	}
-	for i := range s.stripes {
-		m := &s.stripes[i].meter
-		s.total.add(m.bytes.Swap(0), m.keys.Swap(0))
+	if s.settings.capped && !wasCapped {
+		for i := range s.stripes {
+			m := &s.stripes[i].meter
+			s.total.add(m.bytes.Swap(0), m.keys.Swap(0))
+		}
 	}
 	op.txn.wrote = true
 	return nil

@@ -68,7 +68,7 @@ type Store struct {
 
 	wide lock.Mutex
 	halt lock.Mutex // held while the store is halted, for others to wait on
-	txn  txn // guarded by wide
+	txn  txn        // guarded by wide
 
 	clusterRules  bool
 	databaseCount int

@@ -63,6 +63,9 @@ func (l *watchList) appendAt(dst []*atomic.Bool, at location) []*atomic.Bool {
 }
 
 func (l *watchList) appendWhere(dst []*atomic.Bool, affected func(location) bool) []*atomic.Bool {
+	if l.keys.Load() == 0 {
+		return dst
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for at, flags := range l.flags {

@@ -1,4 +1,4 @@
-// Package prefetch asks the processor for memory that is about to be written.
+// Package prefetch asks the processor for memory that is about to be needed.
 //
 // A write to a cache line that another core holds waits for that core, and an atomic write
 // makes everything after it wait too. Lines that are asked for together arrive together.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/redkit/redkit/internal/number"
+	"github.com/redkit/redkit/internal/prefetch"
 	"github.com/redkit/redkit/internal/view"
 )
 
@@ -94,13 +95,18 @@ func (s *Set) filter(others []*Set, present bool, yield func(Member) bool) bool 
 	if s.isIntset() {
 		return s.filterInts(others, present, yield)
 	}
-	for member := range s.store.All() {
+	more := true
+	test := func(member, _ string) bool {
 		fails := func(other *Set) bool { return (other == s || other.Contains(member)) != present }
-		if !slices.ContainsFunc(others, fails) && !yield(Member{text: member}) {
-			return false
-		}
+		more = slices.ContainsFunc(others, fails) || yield(Member{text: member})
+		return more
 	}
-	return true
+	if len(others) > 0 && others[0].Len() >= prefetch.Worthwhile {
+		prefetch.Ahead(s.store.All(), others[0].Prefetch)(test)
+	} else {
+		s.store.All()(test)
+	}
+	return more
 }
 
 // filterInts is filter for an intset.
