@@ -23,6 +23,7 @@ type collection struct {
 	code    byte
 	pending uint64 // elements (if Plain) or nodes that are still in the source
 	node    node   // read, checked and not yet handed out, if it has entries
+	whole   bool   // the first node is the only one
 
 	width   int   // the entries that an element takes in a node
 	soonest int64 // the deadline that those of a hash's fields are counted from
@@ -33,6 +34,11 @@ type collection struct {
 
 func (c *collection) unread() bool {
 	return c.pending > 0 || c.node.entries > 0
+}
+
+// inOneNode reports whether the node has the whole collection, and is unread.
+func (c *collection) inOneNode() bool {
+	return c.whole && c.node.entries > 0 && c.node.encoding != Plain
 }
 
 // openCollection reads far enough to know whether there are any elements.
@@ -59,7 +65,7 @@ func (r *Reader) openCollection(code byte) {
 	} else {
 		r.nextNode()
 	}
-	if !c.unread() {
+	if c.whole = c.pending == 0; !c.unread() {
 		r.record.Kind = KindEmptyKey
 	}
 }

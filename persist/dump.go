@@ -21,13 +21,10 @@ const (
 func ParseDump(payload []byte) (*Record, error) {
 	r, body := openPayload(payload, 1)
 	if r.src.err == nil {
-		r.checkDump(body)
+		r.readDump(body)
 	}
 	if err := r.failure(); err != nil {
 		return nil, err
-	}
-	if r.record.Type != String && r.record.Type != Stream {
-		r.openDump(body)
 	}
 	return &r.record, nil
 }
@@ -84,14 +81,21 @@ func (r *Reader) openDump(body []byte) {
 	r.readValue(r.src.byte())
 }
 
-func (r *Reader) checkDump(body []byte) {
+// readDump checks a value to its end, and goes back to its first element.
+func (r *Reader) readDump(body []byte) {
 	r.openDump(body)
+	c := &r.value
+	kept, entries := c.inOneNode(), c.node.entries
 	r.skipElements()
 	switch {
 	case r.record.Kind == KindEmptyKey:
 		r.src.corrupt(errors.New("the collection is empty"))
 	case r.src.pos < len(body):
 		r.src.corrupt(fmt.Errorf("%d bytes follow the value", len(body)-r.src.pos))
+	case kept: // checking it has left the node in place
+		c.node.entries = entries
+	case r.src.err == nil && r.record.Type != String && r.record.Type != Stream:
+		r.openDump(body)
 	}
 }
 
@@ -108,6 +112,11 @@ func (e *Encoder) endPayload(dst []byte) ([]byte, error) {
 	if e.checkTarget(); !e.expect(wantRecord) {
 		return dst, e.err
 	}
-	out := binary.LittleEndian.AppendUint16(e.buf, uint16(e.options.version()))
-	return binary.LittleEndian.AppendUint64(out, updateChecksum(0, out[len(dst):])), nil
+	return appendFooter(e.buf, len(dst), e.options.version()), nil
+}
+
+// appendFooter ends the payload that starts at this offset in b.
+func appendFooter(b []byte, start int, version Target) []byte {
+	b = binary.LittleEndian.AppendUint16(b, uint16(version))
+	return binary.LittleEndian.AppendUint64(b, updateChecksum(0, b[start:]))
 }

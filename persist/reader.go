@@ -35,6 +35,8 @@ type Reader struct {
 	nodes  []streamNode // of the record's stream
 	cursor nodeCursor
 
+	repacked listpackBuilder
+
 	err error // what Next returns from now on
 }
 

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -17,52 +20,122 @@ import (
 	"github.com/redkit/redkit/compat/realserver"
 )
 
-// timeTools runs the redkit program on a snapshot and a log that Redis wrote, with about so many keys.
-// "tour" is left out, as it reads no file.
+// toolTable prints the times of the redkit program.
+type toolTable struct {
+	tb      testing.TB
+	program string
+	target  *realserver.Server // of migrations
+	timed   map[string]bool    // the subcommands
+}
+
+// dataFile is a snapshot or a log that Redis wrote.
+type dataFile struct {
+	keys            int
+	kind, dir, path string
+	commands        string // the path of the commands that have made the data
+}
+
+// timeTools runs the redkit program on files with about so many keys. It fails if it has missed a subcommand.
 func timeTools(tb testing.TB, keyCounts ...int) {
-	program := filepath.Join(tb.TempDir(), "redkit")
+	t := toolTable{tb, filepath.Join(tb.TempDir(), "redkit"), realserver.Redis88.Start(tb), map[string]bool{}}
 	root, err := exec.CommandContext(tb.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/redkit/redkit").Output()
 	require.NoError(tb, err, "run this inside the bench module")
-	run(tb, "go", "-C", strings.TrimSpace(string(root)), "build", "-o", program, "./cmd/redkit")
-	beside := func(name string) string { return filepath.Join(filepath.Dir(realserver.Redis88.Binary), name) }
-	fmt.Printf("%8s %-4s %8s  %-28s %9s %9s  %s\n", "keys", "file", "MiB", "subcommand", "ms", "peer ms", "peer")
+	run(tb, "go", "-C", strings.TrimSpace(string(root)), "build", "-o", t.program, "./cmd/redkit")
+	fmt.Printf("%8s %-6s %8s  %-28s %9s %9s  %s\n", "keys", "file", "MiB", "subcommand", "ms", "peer ms", "peer")
+	t.row(dataFile{}, "tour, until it has a page", milliseconds(nil, t.tour), "", 0)
 	for _, keys := range keyCounts {
-		snapshot, log := writeFiles(tb, keys)
-		for _, file := range []struct{ kind, dir, path, checker, appendOnly string }{
-			{"rdb", snapshot, filepath.Join(snapshot, "dump.rdb"), "redis-check-rdb", "no"},
-			{"aof", log, filepath.Join(log, "appendonlydir", "appendonly.aof.1.incr.aof"), "redis-check-aof", "yes"},
-		} {
-			info, err := os.Stat(file.path)
-			require.NoError(tb, err)
-			row := func(name string, ours func(), peer string, theirs func()) {
-				fmt.Printf("%8d %-4s %8.1f  %-28s %9.1f", keys, file.kind, float64(info.Size())/(1<<20), name, milliseconds(ours))
-				if theirs != nil {
-					fmt.Printf(" %9.1f  %s", milliseconds(theirs), peer)
-				}
-				fmt.Println()
-			}
-			onFile := func(subcommand string) func() {
-				return func() { run(tb, program, append(strings.Fields(subcommand), file.path)...) }
-			}
-			row("check", onFile("check"), file.checker, func() { run(tb, beside(file.checker), file.path) })
-			for _, subcommand := range []string{"check --deep", "inspect", "export", "export --target redis-7.0"} {
-				row(subcommand, onFile(subcommand), "", nil)
-			}
-			if file.kind == "aof" {
-				row("repair", func() { run(tb, program, "repair", file.dir) }, "", nil)
-				row("shell", func() { run(tb, program, "shell", file.dir) }, "", nil)
-			}
-			serve := func(program ...string) func() { return func() { load(tb, program, file.dir, file.appendOnly) } }
-			row("serve, until it answers", serve(program, "serve"), "redis-server", serve(realserver.Redis88.Binary))
+		snapshot, log := writeFiles(tb, keys, mostlyStrings(keys))
+		t.timeFile(snapshot, "redis-check-rdb", "no")
+		t.timeFile(log, "redis-check-aof", "yes")
+		for _, subcommand := range []string{"repair", "shell"} {
+			t.row(log, subcommand, t.time(nil, subcommand, log.dir), "", 0)
 		}
+		snapshot, _ = writeFiles(tb, keys, smallHashes(keys))
+		snapshot.kind = "hashes"
+		t.timeMigration(snapshot)
+	}
+	help, err := exec.CommandContext(tb.Context(), t.program, "--help").Output()
+	require.NoError(tb, err)
+	listed := regexp.MustCompile(`(?m)^  (\w+)  +[A-Z]`).FindAllSubmatch(help, -1)
+	require.NotEmpty(tb, listed)
+	for _, subcommand := range listed {
+		require.Contains(tb, t.timed, string(subcommand[1]), "a subcommand is not timed")
 	}
 }
 
-// writeFiles has Redis write mostly strings, and a small collection of each type for every hundred of them.
-func writeFiles(tb testing.TB, keys int) (snapshotDir, logDir string) {
-	s := realserver.Redis88.Start(tb, "--appendonly", "yes", "--auto-aof-rewrite-percentage", "0")
-	p := dial(tb, s.Addr)
-	var commands [][]string
+func (t toolTable) timeFile(f dataFile, checker, appendOnly string) {
+	t.row(f, "check", t.time(nil, "check", f.path), checker, milliseconds(nil, func() { run(t.tb, redisTool(checker), f.path) }))
+	for _, subcommand := range []string{"check --deep", "inspect", "export", "export --target redis-7.0"} {
+		t.row(f, subcommand, t.time(nil, subcommand, f.path), "", 0)
+	}
+	serve := func(program ...string) float64 {
+		return milliseconds(nil, func() { load(t.tb, program, f.dir, appendOnly) })
+	}
+	t.row(f, "serve, until it answers", serve(t.program, "serve"), "redis-server", serve(realserver.Redis88.Binary))
+	t.timeMigration(f)
+}
+
+// timeMigration has a peer that gets ready-made commands, and neither checks nor verifies anything.
+func (t toolTable) timeMigration(f dataFile) {
+	url, target := "redis://"+t.target.Addr, t.target.Dial(t.tb)
+	empty := func() { target.Must("FLUSHALL") }
+	piped := milliseconds(empty, func() {
+		commands, err := os.Open(f.commands)
+		require.NoError(t.tb, err)
+		process := exec.CommandContext(t.tb.Context(), redisTool("redis-cli"), "-u", url, "--pipe")
+		process.Stdin = commands
+		require.NoError(t.tb, errors.Join(process.Run(), commands.Close()))
+	})
+	t.row(f, "migrate", t.time(empty, "migrate", f.path, url), "redis-cli --pipe", piped)
+}
+
+func (t toolTable) time(prepare func(), subcommand string, operands ...string) float64 {
+	return milliseconds(prepare, func() { run(t.tb, t.program, append(strings.Fields(subcommand), operands...)...) })
+}
+
+func (t toolTable) row(f dataFile, name string, ours float64, peer string, theirs float64) {
+	var size int64
+	if f.path != "" {
+		info, err := os.Stat(f.path)
+		require.NoError(t.tb, err)
+		size = info.Size()
+	}
+	t.timed[strings.TrimSuffix(strings.Fields(name)[0], ",")] = true
+	fmt.Printf("%8d %-6s %8.1f  %-28s %9.1f", f.keys, f.kind, float64(size)/(1<<20), name, ours)
+	if peer != "" {
+		fmt.Printf(" %9.1f  %s", theirs, peer)
+	}
+	fmt.Println()
+}
+
+// tour starts one, and ends it once it has served its page.
+func (t toolTable) tour() {
+	process := exec.CommandContext(t.tb.Context(), t.program, "tour")
+	out, err := process.StdoutPipe()
+	require.NoError(t.tb, err)
+	require.NoError(t.tb, process.Start())
+	defer func() {
+		require.NoError(t.tb, process.Process.Kill())
+		require.Error(t.tb, process.Wait())
+	}()
+	var url string
+	_, err = fmt.Fscanln(out, &url)
+	require.NoError(t.tb, err)
+	request, err := http.NewRequestWithContext(t.tb.Context(), http.MethodGet, url, nil)
+	require.NoError(t.tb, err)
+	page, err := http.DefaultClient.Do(request)
+	require.NoError(t.tb, err)
+	_, err = io.Copy(io.Discard, page.Body)
+	require.NoError(t.tb, errors.Join(err, page.Body.Close()))
+	require.Equal(t.tb, http.StatusOK, page.StatusCode)
+}
+
+func redisTool(name string) string {
+	return filepath.Join(filepath.Dir(realserver.Redis88.Binary), name)
+}
+
+// mostlyStrings adds a small collection of each type for every hundred strings.
+func mostlyStrings(keys int) (commands [][]string) {
 	for i := range keys {
 		at := scope{size: small, place: i}
 		commands = append(commands, at.expand("SET {m,v@new}")...)
@@ -73,11 +146,28 @@ func writeFiles(tb testing.TB, keys int) (snapshotDir, logDir string) {
 			}
 		}
 	}
+	return commands
+}
+
+func smallHashes(keys int) (commands [][]string) {
+	for i := range keys {
+		n := strconv.Itoa(i * 7919)
+		commands = append(commands, []string{"HSET", "user:" + n, "name", "n" + n, "email", n + "@example.com", "age", strconv.Itoa(i % 90), "city", "Oslo"})
+	}
+	return commands
+}
+
+func writeFiles(tb testing.TB, keys int, commands [][]string) (snapshot, log dataFile) {
+	s := realserver.Redis88.Start(tb, "--appendonly", "yes", "--auto-aof-rewrite-percentage", "0")
+	p := dial(tb, s.Addr)
 	p.ask(encode(append(commands, []string{"SAVE"})...))
 	s.Kill()
-	snapshotDir = tb.TempDir()
-	require.NoError(tb, os.Rename(filepath.Join(s.Dir, "dump.rdb"), filepath.Join(snapshotDir, "dump.rdb")))
-	return snapshotDir, s.Dir
+	dir, logged := tb.TempDir(), filepath.Join(s.Dir, "appendonlydir", "appendonly.aof.1.incr.aof")
+	plain := filepath.Join(tb.TempDir(), "commands") // opening the log adds lines that only a loader skips
+	require.NoError(tb, os.WriteFile(plain, encode(commands...), 0o600))
+	snapshot = dataFile{keys, "rdb", dir, filepath.Join(dir, "dump.rdb"), plain}
+	require.NoError(tb, os.Rename(filepath.Join(s.Dir, "dump.rdb"), snapshot.path))
+	return snapshot, dataFile{keys, "aof", s.Dir, logged, plain}
 }
 
 func run(tb testing.TB, program string, args ...string) {
@@ -115,9 +205,13 @@ func hasKeys(tb testing.TB, socket string) bool {
 	return err == nil && keys > 0
 }
 
-func milliseconds(f func()) float64 {
+// milliseconds returns the median time of f. Prepare may be nil, and is not timed.
+func milliseconds(prepare, f func()) float64 {
 	samples := make([]float64, rounds)
 	for i := range samples {
+		if prepare != nil {
+			prepare()
+		}
 		start := time.Now()
 		f()
 		samples[i] = time.Since(start).Seconds() * 1e3

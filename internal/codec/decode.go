@@ -40,12 +40,7 @@ type Decoder struct {
 // Decode reads the rest of a [persist.KindKey] record into r. The key and the
 // text are valid as long as from is. The error for a damaged value wraps [persist.ErrCorrupt].
 func (d *Decoder) Decode(r *keyspace.Record, from *persist.Record) (err error) {
-	meta := &from.Meta
-	r.Key, r.Text, r.Value, r.Deadline = view.String(from.Key), "", nil, expire.None
-	if meta.HasExpiry {
-		r.Deadline = max(meta.ExpireAt, longAgo)
-	}
-	r.Usage = keyspace.Usage{Idle: Seconds(meta.Idle), HasIdle: meta.HasIdle, Frequency: meta.Frequency, HasFrequency: meta.HasFrequency}
+	DecodeKey(r, from)
 	switch from.Type {
 	case persist.String:
 		r.Text = view.String(from.Value)
@@ -63,6 +58,16 @@ func (d *Decoder) Decode(r *keyspace.Record, from *persist.Record) (err error) {
 		err = &persist.UnsupportedError{Type: from.Type.String(), HasKey: true, Key: string(from.Key), DB: from.DB}
 	}
 	return err
+}
+
+// DecodeKey is [Decoder.Decode] for all but the value, which it leaves empty.
+func DecodeKey(r *keyspace.Record, from *persist.Record) {
+	meta := &from.Meta
+	r.Key, r.Text, r.Value, r.Deadline = view.String(from.Key), "", nil, expire.None
+	if meta.HasExpiry {
+		r.Deadline = max(meta.ExpireAt, longAgo)
+	}
+	r.Usage = keyspace.Usage{Idle: Seconds(meta.Idle), HasIdle: meta.HasIdle, Frequency: meta.Frequency, HasFrequency: meta.HasFrequency}
 }
 
 // Seconds returns an idle time, or the longest that there is.

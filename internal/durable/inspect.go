@@ -83,13 +83,12 @@ type Report struct {
 }
 
 // Check returns the [*FileError] that would keep a store from opening on the source, if any.
-// It streams a snapshot. If there are commands, it reads everything a second
-// time and replays it in memory, so progress starts again.
+// It streams a snapshot. At the first command it starts again, and so does progress, to replay everything in memory.
 func (s *Source) Check(ctx context.Context, progress Progress) (r Report, err error) {
 	var skipped []*persist.UnsupportedError
 	r.Tail, err = s.Walk(ctx, Visitor{
 		Progress: progress,
-		Command:  func(int, []string) error { r.Commands++; return nil },
+		Command:  func(int, []string) error { return errHasCommands },
 		Record: func(record *persist.Record) error {
 			if record.Kind == persist.KindUnsupported {
 				skipped = append(skipped, record.Unsupported)
@@ -100,17 +99,21 @@ func (s *Source) Check(ctx context.Context, progress Progress) (r Report, err er
 			return nil
 		},
 	})
-	if r.Commands == 0 {
+	if !errors.Is(err, errHasCommands) {
 		for _, what := range skipped {
 			s.Skip(what)
 		}
 		return r, err
 	}
-	return r, withScratch(keyspace.Config{}, nil, func(h keyspace.Handle) error {
-		_, err := s.Replay(ctx, h, progress)
-		return err
+	err = s.InMemory(ctx, progress, func(_ *keyspace.Store, tail *Tail) error {
+		r.Tail = tail
+		return nil
 	})
+	r.Commands = s.commands
+	return r, err
 }
+
+var errHasCommands = errors.New("there are commands")
 
 // Repairable returns the place of an error of [Source.Check] if that is damage among a log's commands, or else nil.
 func Repairable(err error) *FileError {

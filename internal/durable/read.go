@@ -59,7 +59,12 @@ func (s *Source) Replay(ctx context.Context, h keyspace.Handle, progress Progres
 		options.skipLibrary = func(source string) { libraries = append(libraries, source) }
 		options.Skip = func(what *persist.UnsupportedError) { skipped = append(skipped, what) }
 	}
-	tail, err := s.read(ctx, progress, replayer.Apply, func(r io.Reader) (io.Reader, error) {
+	s.commands = 0
+	apply := func(database int, args []string) error {
+		s.commands++
+		return replayer.Apply(database, args)
+	}
+	tail, err := s.read(ctx, progress, apply, func(r io.Reader) (io.Reader, error) {
 		stage, rest, err := Stage(ctx, h, r, options)
 		if err == nil {
 			err = h.Install(ctx, stage)

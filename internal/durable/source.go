@@ -81,6 +81,7 @@ type Source struct {
 	fs       disk.FS
 	manifest *aof.Manifest // nil unless the files come from one
 	skipped  bool          // the last replay has passed over something
+	commands int64         // and has met so many
 
 	logDirName string // what a store would call the directory of its log
 }

@@ -28,7 +28,13 @@ const (
 type Source func(visit func(*persist.Record) error) error
 
 // key is a record that owns its bytes.
-type key = keyspace.Record
+type key struct {
+	keyspace.Record
+	// A small collection stays packed: Text is its payload for RESTORE, and there is no Value.
+	packed bool
+}
+
+func (k *key) isString() bool { return k.Value == nil && !k.packed }
 
 // batch is keys of one database of the source.
 type batch struct {
@@ -75,15 +81,23 @@ func dropDead(k *key, now int64) bool {
 	return ok && h.Len() == 0
 }
 
-// eachKey decodes the keys of a source. The name and text that visit gets last only until it returns.
-func eachKey(source Source, visit func(database int, k *key) error) error {
+// eachKey reads the keys of a source. The name and text that visit gets last only until it returns.
+// With a format to pack for, it builds only the values that it has to, and so checks less.
+func eachKey(source Source, packFor *persist.Target, visit func(database int, k *key) error) error {
 	decoder := codec.Decoder{Limits: new(keyspace.DefaultLimits())}
 	var k key
+	var payload []byte
 	return source(func(r *persist.Record) error {
 		if r.Kind != persist.KindKey {
 			return nil
 		}
-		if err := decoder.Decode(&k, r); err != nil {
+		if packFor != nil {
+			payload, k.packed = r.AppendPacked(payload[:0], *packFor)
+		}
+		if k.packed {
+			codec.DecodeKey(&k.Record, r)
+			k.Text = view.String(payload)
+		} else if err := decoder.Decode(&k.Record, r); err != nil {
 			return inKey(r.DB, string(r.Key), err)
 		}
 		return visit(r.DB, &k)
@@ -91,7 +105,7 @@ func eachKey(source Source, visit func(database int, k *key) error) error {
 }
 
 // inBatches has workers share the keys of a source. The first error stops it, once the batches under way have ended.
-func inBatches(ctx context.Context, source Source, work func(*batch) error) error {
+func (p *Plan) inBatches(ctx context.Context, source Source, work func(*batch) error) error {
 	failed, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	run := func(b *batch) {
@@ -120,7 +134,7 @@ func inBatches(ctx context.Context, source Source, work func(*batch) error) erro
 		}
 		return context.Cause(failed)
 	}
-	err := eachKey(source, func(database int, k *key) error {
+	err := eachKey(source, &p.target.format, func(database int, k *key) error {
 		if database != next.database || len(next.keys) == batchKeys || next.size+sizeOf(k) > batchBytes {
 			if err := flush(); err != nil {
 				return err

@@ -12,6 +12,8 @@ import (
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/codec"
 	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/view"
+	"github.com/redkit/redkit/persist"
 )
 
 // Difference is a key or a library that the target has not as the source has it.
@@ -39,7 +41,7 @@ func (p *Plan) Compare(ctx context.Context, source Source, report func(Differenc
 		return total, err
 	}
 	var mu sync.Mutex
-	err = inBatches(ctx, source, func(b *batch) error {
+	err = p.inBatches(ctx, source, func(b *batch) error {
 		found, differences, err := p.compare(ctx, b)
 		mu.Lock()
 		defer mu.Unlock()
@@ -67,7 +69,7 @@ func (p *Plan) read(ctx context.Context, b *batch) ([]reading, error) {
 	together := []any{"mget"}
 	for i := range b.keys {
 		switch k := &b.keys[i]; {
-		case k.Value != nil:
+		case !k.isString():
 			readings[i].value = pipeline.Dump(ctx, k.Key)
 		case p.target.cluster != nil:
 			readings[i].value = pipeline.Get(ctx, k.Key)
@@ -115,14 +117,15 @@ func (p *Plan) compare(ctx context.Context, b *batch) (found Compared, differenc
 	if err != nil {
 		return found, nil, err
 	}
-	now, limits := p.target.now(), keyspace.DefaultLimits()
+	now := p.target.now()
+	c := comparer{now: now, format: p.target.format, limits: keyspace.DefaultLimits()}
 	for i := range b.keys {
 		k := &b.keys[i]
 		if dropDead(k, now) {
 			found.Dead++
 			continue
 		}
-		switch what, err := readings[i].differenceFrom(k, now, &limits); {
+		switch what, err := c.difference(&readings[i], k); {
 		case err != nil:
 			return found, nil, inKey(b.database, k.Key, fmt.Errorf("the target's value cannot be read: %w", err))
 		case what == "":
@@ -134,18 +137,26 @@ func (p *Plan) compare(ctx context.Context, b *batch) (found Compared, differenc
 	return found, differences, nil
 }
 
-// differenceFrom returns nothing if the key is as it is wanted at now.
-func (r *reading) differenceFrom(want *key, now int64, limits *keyspace.Limits) (string, error) {
+// comparer compares the keys of one batch.
+type comparer struct {
+	now      int64
+	format   persist.Target
+	limits   keyspace.Limits
+	repacked []byte
+}
+
+// difference returns nothing if the key is as it is wanted.
+func (c *comparer) difference(r *reading, want *key) (string, error) {
 	const noKey = -2
 	switch {
 	case r.deadline.Val() == noKey:
 		return missing, nil
 	case !r.hasText:
 		return otherType, nil
-	case want.Value == nil && r.text != want.Text:
+	case want.isString() && r.text != want.Text:
 		return otherContents, nil
-	case want.Value != nil:
-		if what, err := payloadDifference(r.text, want, now, limits); what != "" || err != nil {
+	case !want.isString() && !c.packedAlike(r.text, want):
+		if what, err := c.payloadDifference(r.text, want); what != "" || err != nil {
 			return what, err
 		}
 	}
@@ -155,8 +166,27 @@ func (r *reading) differenceFrom(want *key, now int64, limits *keyspace.Limits) 
 	return "", nil
 }
 
-func payloadDifference(payload string, want *key, now int64, limits *keyspace.Limits) (string, error) {
-	got, err := codec.Restore(payload, limits)
+// packedAlike reports whether a payload has the very entries of a packed value. If it has not, the contents may yet be equal.
+func (c *comparer) packedAlike(payload string, want *key) bool {
+	if !want.packed || payload == want.Text {
+		return want.packed
+	}
+	got, err := persist.ParseDump(view.Bytes(payload)) // the server may have compressed it
+	if err != nil {
+		return false
+	}
+	c.repacked, _ = got.AppendPacked(c.repacked[:0], c.format)
+	return string(c.repacked) == want.Text
+}
+
+func (c *comparer) payloadDifference(payload string, wanted *key) (what string, err error) {
+	want, got := wanted.Record, key{}
+	if wanted.packed {
+		if want, err = codec.Restore(wanted.Text, &c.limits); err != nil {
+			return "", err
+		}
+	}
+	got.Record, err = codec.Restore(payload, &c.limits)
 	switch {
 	case errors.Is(err, errors.ErrUnsupported): // which nothing of the source is
 		return otherContents, nil
@@ -166,7 +196,7 @@ func payloadDifference(payload string, want *key, now int64, limits *keyspace.Li
 		return otherType, nil
 	}
 	got.Key, got.Deadline = want.Key, want.Deadline
-	if dropDead(&got, now) || codec.Digest(0, &got) != codec.Digest(0, want) {
+	if dropDead(&got, c.now) || codec.Digest(0, &got.Record) != codec.Digest(0, &want) {
 		return otherContents, nil
 	}
 	return "", nil

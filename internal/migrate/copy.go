@@ -28,7 +28,7 @@ func (p *Plan) Copy(ctx context.Context, source Source, overwrite bool) (total C
 		return total, err
 	}
 	var mu sync.Mutex
-	err = inBatches(ctx, source, func(b *batch) error {
+	err = p.inBatches(ctx, source, func(b *batch) error {
 		c := copier{Plan: p, database: b.database, overwrite: overwrite}
 		err := c.copy(ctx, b.keys)
 		mu.Lock()
@@ -56,7 +56,7 @@ func (c *copier) copy(ctx context.Context, keys []key) error {
 	for i := range keys {
 		switch k := &keys[i]; {
 		case dropDead(k, now):
-		case k.Value == nil && k.Deadline == expire.None && c.target.cluster == nil:
+		case k.isString() && k.Deadline == expire.None && c.target.cluster == nil:
 			plain = append(plain, k)
 		default:
 			rest = append(rest, k)
@@ -88,12 +88,13 @@ func (c *copier) writeTogether(ctx context.Context, keys []*key) (written bool) 
 
 func (c *copier) writeEach(ctx context.Context, keys []*key) (failure error) {
 	pipeline := c.target.pipeline(c.destination(c.database))
-	for _, k := range keys {
-		text, err := c.target.encode(k)
-		if err != nil {
+	texts := make([]string, len(keys))
+	for i, k := range keys {
+		var err error
+		if texts[i], err = c.target.encode(k); err != nil {
 			return inKey(c.database, k.Key, err)
 		}
-		_ = pipeline.Process(ctx, redis.NewStatusCmd(ctx, c.command(k, text)...)) // it only queues
+		_ = pipeline.Process(ctx, redis.NewStatusCmd(ctx, c.command(k, &texts[i])...)) // it only queues
 	}
 	replies, err := execute(ctx, pipeline)
 	if err != nil {
@@ -117,15 +118,16 @@ func (c *copier) writeEach(ctx context.Context, keys []*key) (failure error) {
 
 func isNil(err error) bool { return err == redis.Nil } //nolint:errorlint // It is never wrapped, and this is on a hot path.
 
-func (c *copier) command(k *key, text string) []any {
+// command points to its strings, which spares an allocation for each.
+func (c *copier) command(k *key, text *string) []any {
 	args := make([]any, 0, 6)
-	if k.Value != nil {
-		if args = append(args, "restore", k.Key, k.Deadline, text, "absttl"); c.overwrite { // expire.None is RESTORE's 0
+	if !k.isString() {
+		if args = append(args, "restore", &k.Key, k.Deadline, text, "absttl"); c.overwrite { // expire.None is RESTORE's 0
 			args = append(args, "replace")
 		}
 		return args
 	}
-	if args = append(args, "set", k.Key, &k.Text); !c.overwrite {
+	if args = append(args, "set", &k.Key, text); !c.overwrite {
 		args = append(args, "nx")
 	}
 	if k.Deadline != expire.None {

@@ -6,6 +6,9 @@
 //	Copy      writes each key with one command, so a key is whole or absent whenever it stops
 //	Compare   reads each key back, and compares contents and deadlines
 //
+// Survey builds every value, which finds repeated fields and members. The other two passes leave
+// a small collection packed, and Compare builds it only if the target's entries are not the same.
+//
 // Every command is harmless to repeat. That lets the client library resend a pipeline after a
 // redirection or a lost reply, and the user run it all again. Copy passes over a key that is
 // there already, and leaves it to Compare to say whether that is the right one.

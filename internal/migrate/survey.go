@@ -44,7 +44,7 @@ func (t *Target) Survey(ctx context.Context, source Source, picked bool) (*Plan,
 		})
 	}
 	found, last, now := map[int]bool{}, -1, t.now()
-	err := eachKey(withLibraries, func(database int, k *key) error {
+	err := eachKey(withLibraries, nil, func(database int, k *key) error {
 		if dropDead(k, now) {
 			return nil
 		}
@@ -98,7 +98,7 @@ func (t *Target) admit(k *key) error {
 // encode returns a string's text, or any other value's payload for RESTORE.
 func (t *Target) encode(k *key) (text string, err error) {
 	if text = k.Text; k.Value != nil {
-		text, err = codec.DumpFor(t.format, k)
+		text, err = codec.DumpFor(t.format, &k.Record)
 	}
 	if size := int64(max(len(text), len(k.Key))); size > t.maxBulk {
 		err = fmt.Errorf("it takes %d bytes, and the target takes at most %d: raise its proto-max-bulk-len and client-query-buffer-limit", size, t.maxBulk)

@@ -166,6 +166,12 @@ func (s *scanner) bare() error {
 			return damage("MULTI and EXEC do not pair up")
 		case is(args, "multi"), is(args, "exec"):
 			open = !open
+		case !open: // a lone command needs no second parsing
+			if err = s.run(args); err == nil {
+				s.framed = false
+				s.skip(n)
+			}
+			return err
 		}
 		size += n
 	}
@@ -201,28 +207,36 @@ func is(args [][]byte, name string) bool {
 func (s *scanner) deliver(b []byte) error {
 	for at := 0; at < len(b); {
 		args, n, err := s.parse(b[at:])
-		switch at += n; {
-		case err != nil:
+		if err != nil {
 			return damage("%w", err)
-		case len(args) == 0, is(args, "multi"), is(args, "exec"):
-		case is(args, "select"):
-			database, ok := number.ParseInt(view.String(args[len(args)-1]))
-			if !ok || len(args) != 2 || database < 0 || database > math.MaxInt32 {
-				return damage("SELECT names no database")
-			}
-			s.database = int(database)
-		default:
-			s.args = s.args[:0]
-			for _, arg := range args {
-				s.args = append(s.args, view.String(arg))
-			}
-			if err := s.visit(s.database, s.args); err != nil {
-				return err
-			}
 		}
+		if err = s.run(args); err != nil {
+			return err
+		}
+		at += n
 	}
 	s.skip(len(b))
 	return nil
+}
+
+// run visits a command, unless it only frames others.
+func (s *scanner) run(args [][]byte) error {
+	switch {
+	case len(args) == 0, is(args, "multi"), is(args, "exec"):
+		return nil
+	case is(args, "select"):
+		database, ok := number.ParseInt(view.String(args[len(args)-1]))
+		if !ok || len(args) != 2 || database < 0 || database > math.MaxInt32 {
+			return damage("SELECT names no database")
+		}
+		s.database = int(database)
+		return nil
+	}
+	s.args = s.args[:0]
+	for _, arg := range args {
+		s.args = append(s.args, view.String(arg))
+	}
+	return s.visit(s.database, s.args)
 }
 
 // syncedPast searches the rest of the file for a header which says that the byte at offset had been synced.
