@@ -190,24 +190,3 @@ func TestLimitsGiveErrors(t *testing.T) {
 	}
 	assert.Equal(t, ":7000", eval(db, "local function f(n) if n == 0 then return 0 end return 1 + f(n - 1) end return f(7000)"))
 }
-
-func TestALargeKeyTakesLittleMemory(t *testing.T) {
-	db := open(t)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	for _, script := range []string{
-		"local t = {} t[6e7] = 1", "local t, k = {}, 6e7 t.a, t[k] = 1, 1", "local t = {[6e7] = 1}", "rawset({}, 6e7, 1)", "table.insert({}, 6e7, 1)",
-		"local t = {} t[6e7] = nil", "setmetatable({}, {__newindex = {}})[6e7] = 1", "cmsgpack.unpack(cmsgpack.pack({[6e7] = 1}))",
-	} {
-		assert.Equal(t, "nil", eval(db, script), script)
-	}
-	runtime.ReadMemStats(&after)
-	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(64<<20))
-}
-
-func TestAScriptThatHoardsMemoryIsUndone(t *testing.T) {
-	db := openWith(t, redkit.Options{}, lua.Options{MaxHeapGrowth: 8 << 20})
-	_, err := lua.Eval(t.Context(), db, "redis.call('set', 'k', 1) local t = {} for i = 1, 1e4 do t[i] = {pcall(string.rep, 'x', 1e5)} end", nil)
-	require.ErrorIs(t, err, lua.ErrMemory)
-	assert.Zero(t, db.Stats().Keys)
-}

@@ -28,8 +28,8 @@ type Options struct {
 	// MaxString is the most bytes in a string that a script builds, and in a reply
 	// to it or from it. The default is also the most: 512 MiB.
 	MaxString int
-	// MaxHeapGrowth ends a script with ErrMemory when a collection finds that the live heap
-	// of the whole process has grown by more bytes while it runs. The default is 1 GiB.
+	// MaxHeapGrowth ends a script with ErrMemory when a collection finds that the live heap has grown by
+	// more bytes, and that the script's own values and writes account for as many. The default is 1 GiB.
 	MaxHeapGrowth int64
 	// CacheBytes bounds the compiled scripts that are kept, on top of MaxMemory. The default is 64 MiB.
 	CacheBytes int

@@ -133,7 +133,7 @@ func (d *jsonDecoder) sequence(closing byte, separators string, element func()) 
 }
 
 func (d *jsonDecoder) scan() {
-	d.Work(1)
+	d.Made(bytesPerToken)
 	for d.next < len(d.source) && jsonClasses[d.source[d.next]]&space != 0 {
 		d.next++
 	}
@@ -192,6 +192,7 @@ func (d *jsonDecoder) scanString() {
 		case rest[0] == '"' && decoded == nil:
 			d.accept(lua.LString(text), 1)
 		case rest[0] == '"':
+			d.Made(len(decoded) + len(text))
 			d.accept(lua.LString(append(decoded, text...)), 1)
 		default:
 			r, length, fault := unescape(rest)

@@ -188,7 +188,7 @@ func (u *unpacker) unsigned(order byte) (n uint64) {
 }
 
 func (u *unpacker) value(depth int) lua.LValue {
-	if u.Work(1); depth > unpackedDepth {
+	if u.Made(2 * bytesPerToken); depth > unpackedDepth {
 		u.Errorf("stack overflow (the input nests too deeply)")
 	}
 	switch code := u.take(1)[0]; {

@@ -228,6 +228,7 @@ func toString(c Call) int {
 
 func load(c Call, source string) int {
 	c.Work(stepsPerPoll)
+	c.Made(len(source)) // for its constants
 	name, _, cut := strings.Cut(source[:min(len(source), 43)], "\n")
 	if given, ok := c.Arg(2).(lua.LString); ok {
 		name = string(given[:min(len(given), 59)])

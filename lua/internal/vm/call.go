@@ -41,14 +41,17 @@ func (c Call) Return(values ...lua.LValue) int {
 // ReturnNumber returns one number.
 func (c Call) ReturnNumber(n float64) int { return c.Return(lua.LNumber(n)) }
 
-// ReturnString returns one string, and counts the work of making it.
+// ReturnString returns one string, and counts it as [Call.Made].
 func (c Call) ReturnString(s string) int {
-	c.Work(len(s) / bytesPerStep)
+	c.Made(len(s))
 	return c.Return(lua.LString(s))
 }
 
 // Throw raises any value as an error. Like the other methods that raise one, it does not return.
 func (c Call) Throw(v lua.LValue) int {
+	if text, ok := v.(lua.LString); ok {
+		c.M.heap.made += int64(len(text)) // with no poll, which may raise an error of its own
+	}
 	c.L.Error(v, 0)
 	return 0
 }
@@ -176,6 +179,6 @@ func (c Call) Fit(length int64) {
 // Append appends to a string under construction, within the limit.
 func (c Call) Append(b []byte, s string) []byte {
 	c.Fit(int64(len(b)) + int64(len(s)))
-	c.Work(1 + len(s)/bytesPerStep)
+	c.Made(len(s))
 	return append(b, s...)
 }

@@ -97,18 +97,23 @@ func (co coroutines) enter(c Call) int {
 	}
 	outer, depth, waiting := m.current, m.depth, len(m.waiting)
 	m.current, m.depth, m.waiting = thread, depth+1, append(m.waiting, outer)
-	defer func() { m.current, m.depth, m.waiting = outer, depth, m.waiting[:waiting] }()
+	defer func() {
+		m.current, m.depth, m.waiting = outer, depth, slices.Delete(m.waiting, waiting, len(m.waiting))
+	}()
 	return co.resume(c.L)
 }
 
 func (co coroutines) wrap(c Call) int {
-	thread := co.spawn(c)
-	return c.Return(Function(func(c Call) int {
-		c.L.Insert(thread, 1)
+	thread := new(lua.Upvalue) // and not a variable of the closure, which could not be weighed
+	thread.SetValue(co.spawn(c))
+	fn := Function(func(c Call) int {
+		c.L.Insert(thread.Value(), 1)
 		results := co.enter(c)
 		if c.L.Get(-results) == lua.LFalse {
 			return c.Throw(c.L.Get(-1))
 		}
 		return results - 1
-	}))
+	})
+	fn.Upvalues = []*lua.Upvalue{thread}
+	return c.Return(fn)
 }

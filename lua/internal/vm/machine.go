@@ -1,10 +1,10 @@
 package vm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,9 +30,11 @@ const (
 // Config bounds a machine.
 type Config struct {
 	MaxString int   // the most bytes that code may put into one string
-	MaxGrowth int64 // by how much the live heap may grow during a run
+	MaxGrowth int64 // the most bytes that a run may add to the live heap
 	// Poll runs every few thousand steps. An error ends the run, and no pcall can catch it.
 	Poll func() error
+	// Kept returns the bytes that the owner keeps for the run. It is asked seldom.
+	Kept func() int64
 }
 
 // Machine runs Lua code, one piece at a time. It is for one goroutine at a time.
@@ -41,6 +43,7 @@ type Machine struct {
 
 	root    *lua.LState // only makes values, and other states
 	levels  [keptLevels]*lua.LState
+	deeper  []*lua.LState // the other levels in use, so that they can be weighed
 	depth   int
 	current *lua.LState // the running coroutine, or nil
 	waiting []*lua.LState
@@ -118,7 +121,10 @@ func (m *Machine) Work(steps int) error {
 // goesOn polls. Once that has failed, the count of steps stays high, so that every later step fails too.
 func (m *Machine) goesOn() bool {
 	if m.stopped == nil {
-		m.stopped = cmp.Or(m.Poll(), m.heap.check(m.MaxGrowth))
+		m.stopped = m.Poll()
+	}
+	if m.stopped == nil {
+		m.stopped = m.checkHeap()
 	}
 	m.steps = stepsPerPoll
 	if m.stopped == nil {
@@ -154,13 +160,17 @@ func (m *Machine) Load(code *Code) *lua.LFunction {
 
 // Run calls a function, and returns its first result or an [*Error].
 func (m *Machine) Run(fn *lua.LFunction, args ...lua.LValue) (lua.LValue, error) {
-	m.steps, m.stopped, m.line, m.random.seeded, m.heap.baseline = 0, nil, 0, false, 0
+	m.steps, m.stopped, m.line, m.random.seeded, m.heap.heapUse = 0, nil, 0, false, heapUse{}
 	l := m.level()
 	l.Push(fn)
 	for _, arg := range args {
 		l.Push(arg)
 	}
-	if thrown := m.protect(l); thrown != nil || m.stopped != nil {
+	thrown := m.protect(l)
+	if m.heap.collections > 1 || m.stopped != nil { // what it has built may be large, and calls that have ended still refer to it
+		clear(m.levels[:])
+	}
+	if thrown != nil || m.stopped != nil {
 		return nil, &Error{Value: thrown, Line: m.line, Cause: m.stopped}
 	}
 	result := l.Get(1)
@@ -192,6 +202,10 @@ func (m *Machine) level() *lua.LState {
 
 // protect makes the call on a level's stack. It leaves the results there, or returns what was thrown.
 func (m *Machine) protect(l *lua.LState) (thrown lua.LValue) {
+	if outer := len(m.deeper); m.depth >= keptLevels {
+		m.deeper = append(m.deeper, l)
+		defer func() { m.deeper = slices.Delete(m.deeper, outer, outer+1) }()
+	}
 	m.depth++
 	err := l.PCall(l.GetTop()-1, lua.MultRet, nil)
 	m.depth--

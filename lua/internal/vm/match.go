@@ -2,6 +2,7 @@ package vm
 
 import (
 	"strings"
+	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 
@@ -92,6 +93,7 @@ func match(c Call) int {
 
 func gmatch(c Call) int {
 	s, from := newSearch(c, false), 0
+	c.Made(int(unsafe.Sizeof(*s)))
 	return c.Return(Function(func(c Call) int {
 		if !s.find(c, from) {
 			return 0

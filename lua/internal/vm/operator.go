@@ -100,7 +100,7 @@ func (c Call) join(first, last int) lua.LValue {
 		parts, length = append(parts, part), length+int64(len(part))
 	}
 	c.Fit(length)
-	c.Work(int(length / bytesPerStep))
+	c.Made(int(length))
 	return lua.LString(strings.Join(parts, ""))
 }
 

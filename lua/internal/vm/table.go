@@ -2,6 +2,7 @@ package vm
 
 import (
 	"slices"
+	"unsafe"
 
 	lua "github.com/yuin/gopher-lua"
 )
@@ -71,6 +72,7 @@ func tableSort(c Call) int {
 		less = func(a, b lua.LValue) bool { return lua.LVAsBool(c.invoke(fn, a, b)) }
 	}
 	items := make([]lua.LValue, t.Len())
+	c.Made(len(items) * int(unsafe.Sizeof(lua.LValue(nil))))
 	for i := range items {
 		items[i] = t.RawGetInt(i + 1)
 	}
