@@ -57,14 +57,14 @@ func upstream(status *backlog.Status) uplink.Status {
 
 func (s *Server) linkIsDown() bool {
 	status := s.backlog.Status()
-	return status.Link != nil && upstream(&status).State != uplink.Streaming
+	return hasPrimary(&status) && upstream(&status).State != uplink.Streaming
 }
 
 // follows reports whether the store has a living link to this address.
 func (s *Server) follows(addr string) bool {
 	status := s.backlog.Status()
 	link := upstream(&status)
-	return status.Link != nil && link.Addr == addr && link.State != uplink.Stopped
+	return hasPrimary(&status) && link.Addr == addr && link.State != uplink.Stopped
 }
 
 // roleRefusal returns why the server's part in replication bars a command with these flags.

@@ -71,7 +71,7 @@ func (l *Log) Tick() {
 	l.dropWhere(func(r *Replica) error {
 		switch {
 		case r.online && !r.peer.Mute && now.Sub(r.heard) > s.Timeout:
-			return ErrSilent
+			return errSilent
 		case s.Soft == 0 || l.at.Offset-r.next <= s.Soft:
 			r.softFrom = time.Time{}
 		case r.softFrom.IsZero():

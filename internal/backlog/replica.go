@@ -13,12 +13,12 @@ import (
 // The reasons for dropping a replica that are its own.
 var (
 	ErrTooSlow   = errors.New("it is past client-output-buffer-limit")
-	ErrSilent    = errors.New("it has not acknowledged anything within repl-timeout")
+	errSilent    = errors.New("it has not acknowledged anything within repl-timeout")
 	ErrFieldTTLs = errors.New("the data has hash fields with a TTL, which this replica cannot hold: use Redis 8 or Valkey 9")
 )
 
-// ErrNoHistory means that a store which follows has nothing to pass on yet.
-var ErrNoHistory = errors.New("this replica has not synchronized with its own primary")
+// errNoHistory means that a store which follows has nothing to pass on yet.
+var errNoHistory = errors.New("this replica has not synchronized with its own primary")
 
 // Peer is what a replica has said of itself.
 type Peer struct {
@@ -75,7 +75,7 @@ func (l *Log) Attach(op *keyspace.Op, peer Peer, end context.CancelCauseFunc) (*
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.following && !l.known {
-		return nil, Position{}, ErrNoHistory
+		return nil, Position{}, errNoHistory
 	}
 	at := l.at
 	if at.Database = max(0, at.Database); !l.following {

@@ -92,8 +92,8 @@ func (l *Log) Promote() error {
 // Follower is the side of a log that a link uses.
 type Follower struct{ log *Log }
 
-// ErrReplaced means that somebody has loaded other contents into a store that follows.
-var ErrReplaced = errors.New("the store's contents have been replaced")
+// errReplaced means that somebody has loaded other contents into a store that follows.
+var errReplaced = errors.New("the store's contents have been replaced")
 
 // Position returns where the store is, and false if that is in no history.
 func (f Follower) Position() (Position, bool) {
@@ -118,7 +118,7 @@ func (f Follower) Resumed(from Position, id string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.at.ID != from.ID {
-		return ErrReplaced
+		return errReplaced
 	}
 	if id != from.ID {
 		l.rename(id)
@@ -133,7 +133,7 @@ func (f Follower) Forward(stream []byte, to Position, timed bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.at.ID != to.ID {
-		return ErrReplaced
+		return errReplaced
 	}
 	if l.servers > 0 {
 		l.grown(append(l.open(), stream...))

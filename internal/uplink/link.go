@@ -1,13 +1,3 @@
-// Package uplink is the replica's end of replication: it connects to a primary,
-// loads its snapshot, and applies its stream, again and again until it is stopped.
-//
-//	locate ─ dial ─ AUTH, REPLCONF ─ PSYNC ─┬─ +FULLRESYNC ─ snapshot ─┬─ stream ─ ...
-//	   ^                                    └─ +CONTINUE ──────────────┘      │
-//	   └──────────────────────────────── pause ───────────────────────────────┘
-//
-// Trouble with the connection leads round again. Data that cannot be applied ends
-// the link, as trying again would meet the same data, and skipping it would drift.
-// A command whose result only the primary knows leads round to a full resync.
 package uplink
 
 import (
@@ -284,39 +274,4 @@ func everyBeat(ctx context.Context, fn func()) {
 			return
 		}
 	}
-}
-
-// CatchUp returns once the store has all that the primary had when it was called. It asks on a connection of its own.
-func (l *Link) CatchUp(ctx context.Context) error {
-	for {
-		streaming, err := l.awaitStreaming(ctx)
-		if err != nil {
-			return err
-		}
-		at, err := l.askPosition(ctx)
-		if err != nil {
-			return err
-		}
-		// If the link breaks meanwhile, that history may have ended.
-		waiting, cancel := context.WithCancel(ctx)
-		release := context.AfterFunc(streaming, cancel)
-		err = l.log.Await(waiting, at)
-		release()
-		if cancel(); err == nil || ctx.Err() != nil || streaming.Err() == nil {
-			return err
-		}
-	}
-}
-
-func (l *Link) askPosition(ctx context.Context) (backlog.Position, error) {
-	conn, err := l.config.Access().Connect(ctx, l.Status().Addr)
-	if err != nil {
-		return backlog.Position{}, err
-	}
-	defer conn.Close()
-	info, err := conn.Do("INFO", "replication")
-	if err != nil {
-		return backlog.Position{}, err
-	}
-	return parseInfo(info.Text)
 }

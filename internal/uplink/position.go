@@ -1,6 +1,7 @@
 package uplink
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"strings"
@@ -29,4 +30,39 @@ func parseInfo(info string) (backlog.Position, error) {
 		return value
 	}
 	return parsePosition(field("master_replid"), field("master_repl_offset"))
+}
+
+// CatchUp returns once the store has all that the primary had when it was called. It asks on a connection of its own.
+func (l *Link) CatchUp(ctx context.Context) error {
+	for {
+		streaming, err := l.awaitStreaming(ctx)
+		if err != nil {
+			return err
+		}
+		at, err := l.askPosition(ctx)
+		if err != nil {
+			return err
+		}
+		// If the link breaks meanwhile, that history may have ended.
+		waiting, cancel := context.WithCancel(ctx)
+		release := context.AfterFunc(streaming, cancel)
+		err = l.log.Await(waiting, at)
+		release()
+		if cancel(); err == nil || ctx.Err() != nil || streaming.Err() == nil {
+			return err
+		}
+	}
+}
+
+func (l *Link) askPosition(ctx context.Context) (backlog.Position, error) {
+	conn, err := l.config.Access().Connect(ctx, l.Status().Addr)
+	if err != nil {
+		return backlog.Position{}, err
+	}
+	defer conn.Close()
+	info, err := conn.Do("INFO", "replication")
+	if err != nil {
+		return backlog.Position{}, err
+	}
+	return parseInfo(info.Text)
 }

@@ -249,7 +249,7 @@ func load(c Call, source string) int {
 
 func loadPieces(c Call) int {
 	var source []byte
-	for len(source) <= MaxSource {
+	for len(source) <= maxSource {
 		piece, _ := ToString(c.invoke(c.function(1)))
 		if piece == "" {
 			break

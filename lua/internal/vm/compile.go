@@ -10,8 +10,8 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 )
 
-// MaxSource is the most bytes of code. Its syntax tree takes up to a hundred times as many.
-const MaxSource = 2 << 20
+// maxSource is the most bytes of code. Its syntax tree takes up to a hundred times as many.
+const maxSource = 2 << 20
 
 // Code is a compiled chunk. It never changes, so machines may share it.
 type Code struct {
@@ -25,8 +25,8 @@ func (c *Code) HeapSize() int { return c.size }
 
 // Compile compiles source text. Errors start with the name and a line, as in Lua.
 func Compile(source, name string) (*Code, error) {
-	if len(source) > MaxSource {
-		return nil, fmt.Errorf("%s: the code is longer than %d bytes", name, MaxSource)
+	if len(source) > maxSource {
+		return nil, fmt.Errorf("%s: the code is longer than %d bytes", name, maxSource)
 	}
 	chunk, err := parse.Parse(strings.NewReader(source), name)
 	if syntax, ok := errors.AsType[*parse.Error](err); ok {
