@@ -18,8 +18,20 @@ const (
 // The whole value is checked first, so reading the record's elements cannot
 // fail. An empty collection is an error, as it is for RESTORE. Errors are of
 // type [*ReadError]. Repeated fields and members are not detected.
-func ParseDump(payload []byte) (*Record, error) {
-	r, body := openPayload(payload, 1)
+func ParseDump(payload []byte) (*Record, error) { return new(DumpParser).Parse(payload) }
+
+// DumpParser reads payloads one after the other, in the same memory. The zero value is ready to use.
+type DumpParser struct{ reader Reader }
+
+// Parse is [ParseDump]. The record is valid until the next call, but a string's Value outlasts that.
+func (p *DumpParser) Parse(payload []byte) (*Record, error) {
+	r := &p.reader
+	expanded, repacked := r.src.expanded, r.repacked
+	if r.record.Type == String {
+		expanded = nil
+	}
+	*r = Reader{src: source{buf: payload, expanded: expanded}, repacked: repacked}
+	body := r.openPayload(1)
 	if r.src.err == nil {
 		r.readDump(body)
 	}
@@ -30,8 +42,8 @@ func ParseDump(payload []byte) (*Record, error) {
 }
 
 // openPayload checks a payload's footer, and returns what comes before it.
-func openPayload(payload []byte, minSize int) (r *Reader, body []byte) {
-	r = &Reader{src: source{buf: payload}}
+func (r *Reader) openPayload(minSize int) (body []byte) {
+	payload := r.src.buf
 	body = r.src.take(max(minSize, len(payload)-dumpFooterSize))
 	r.version = int(uint16(r.src.int(versionSize)))
 	stored := uint64(r.src.int(checksumSize))
@@ -41,12 +53,13 @@ func openPayload(payload []byte, minSize int) (r *Reader, body []byte) {
 	if r.version > lastRedisVersion && r.version != valkeyVersion {
 		r.src.fail(fmt.Errorf("%w %d", ErrVersion, r.version))
 	}
-	return r, body
+	return body
 }
 
 // ParseLibraries returns the sources of the libraries in what FUNCTION DUMP returns. Errors are of type [*ReadError].
 func ParseLibraries(payload []byte) (sources []string, err error) {
-	r, body := openPayload(payload, 0)
+	r := &Reader{src: source{buf: payload}}
+	body := r.openPayload(0)
 	if r.src.err == nil {
 		r.src = source{buf: body}
 	}

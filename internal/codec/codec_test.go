@@ -205,3 +205,26 @@ func FuzzRestore(f *testing.F) {
 		require.Equal(t, Digest(0, r), Digest(0, restored(t, dumped, keyspace.Limits{})))
 	})
 }
+
+func TestElementsPastTheGatheredOnes(t *testing.T) {
+	members := numbered(strings.Repeat("m", 60), 200)
+	limits := keyspace.DefaultLimits()
+	limits.Set.Entries = 1000
+	for _, kind := range []persist.Type{persist.Hash, persist.Set} {
+		payload := payloadOf(t, plain(kind, members...))
+		r := restored(t, payload, limits)
+		require.Equal(t, "ziplist", r.Encoding())
+		require.Equal(t, Digest(0, restored(t, payload, keyspace.Limits{})), Digest(0, r))
+		_, err := Restore(payloadOf(t, plain(kind, append(members[:200:200], members[0])...)), &limits)
+		require.ErrorIs(t, err, persist.ErrCorrupt)
+	}
+}
+
+func TestARestoredTextOutlastsTheNextPayload(t *testing.T) {
+	var texts []string
+	for _, letter := range []string{"a", "b"} {
+		r := restored(t, payloadOf(t, func(e *persist.Encoder) { e.String(strings.Repeat(letter, 100)) }), keyspace.Limits{})
+		texts = append(texts, r.Text)
+	}
+	require.Equal(t, []string{strings.Repeat("a", 100), strings.Repeat("b", 100)}, texts)
+}

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/redkit/redkit/expire"
 	"github.com/redkit/redkit/internal/hash"
 	"github.com/redkit/redkit/internal/keyspace"
+	"github.com/redkit/redkit/internal/number"
 	"github.com/redkit/redkit/internal/set"
 	"github.com/redkit/redkit/internal/str"
 	"github.com/redkit/redkit/internal/view"
@@ -22,19 +24,13 @@ const (
 	// maxTrustedCount is the most elements that room is made for before they have arrived.
 	maxTrustedCount = 1 << 16
 
-	minTextBlock = 256
-	maxTextBlock = 1 << 20
-
 	longAgo = 1 // the earliest deadline, as 0 means none
 )
 
 // Decoder turns a file's keys into records. It is for one goroutine at a time.
 type Decoder struct {
 	Limits *keyspace.Limits
-
-	// A sorted set is built at once, from members that wait here.
-	pairs []zset.Pair
-	texts []byte
+	scratch
 }
 
 // Decode reads the rest of a [persist.KindKey] record into r. The key and the
@@ -77,13 +73,25 @@ func Seconds(n uint64) time.Duration {
 
 // Restore returns the value in a DUMP payload, as a record with no key. Its text may be a part of payload.
 func Restore(payload string, limits *keyspace.Limits) (r keyspace.Record, err error) {
-	from, err := persist.ParseDump(view.Bytes(payload))
+	s := restorers.Get().(*restorer) //nolint:forcetypeassert // it holds nothing else
+	if len(payload) <= draftSize {
+		defer restorers.Put(s)
+	}
+	from, err := s.Parse(view.Bytes(payload))
 	if err == nil {
-		d := Decoder{Limits: limits}
-		err = d.Decode(&r, from)
+		s.Limits = limits
+		err = s.Decode(&r, from)
 	}
 	return r, err
 }
+
+// restorer is the memory for reading a payload, which takes longer to allocate than a small value does to read.
+type restorer struct {
+	persist.DumpParser
+	Decoder
+}
+
+var restorers = sync.Pool{New: func() any { return new(restorer) }}
 
 func corrupt(cause error) error {
 	if cause == nil {
@@ -138,22 +146,36 @@ func (d *Decoder) list(from *persist.Record) (*quicklist.List, error) {
 
 func (d *Decoder) hash(from *persist.Record) (*hash.Hash, error) {
 	h, limits := new(hash.Hash), d.Limits.Hash
+	adopt := func(encoded []byte) (err error) {
+		*h, err = hash.FromZiplist(encoded, limits)
+		return err
+	}
 	if from.Encoding == persist.Ziplist {
-		return h, eachZiplist(from, func(encoded []byte) (err error) {
-			*h, err = hash.FromZiplist(encoded, limits)
-			return err
-		})
+		return h, eachZiplist(from, adopt)
 	}
 	h.Reserve(trustedCount(from), limits)
-	return h, eachElement(from, func(field string, e persist.Element) error {
-		if !h.Set(field, view.String(e.Value), limits) {
-			return repeated(field)
-		}
+	d.reset(trustedCount(from) <= limits.Entries)
+	err := eachElement(from, func(field string, e persist.Element) error {
 		if e.ExpireAt != 0 {
-			h.SetDeadline(field, e.ExpireAt)
+			d.pairs = append(d.pairs, zset.Pair{Member: d.keep(field), Score: float64(e.ExpireAt)})
 		}
-		return nil
+		value := view.String(e.Value)
+		if d.gather(field, value) {
+			return nil
+		}
+		err := d.pack(adopt)
+		if err == nil && !h.Set(field, value, limits) {
+			err = repeated(field)
+		}
+		return err
 	})
+	if err == nil {
+		err = d.pack(adopt)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h, corrupt(h.AdoptDeadlines(d.pairs))
 }
 
 func (d *Decoder) set(from *persist.Record) (*set.Set, error) {
@@ -162,20 +184,33 @@ func (d *Decoder) set(from *persist.Record) (*set.Set, error) {
 		s, err := set.FromIntset(ints.Bytes(), limits)
 		return &s, corrupt(err)
 	}
-	s := new(set.Set)
-	return s, eachElement(from, func(member string, _ persist.Element) error {
-		switch {
-		case s.Len() > 0:
-		case from.Encoding == persist.Plain:
-			s.Reserve(trustedCount(from), member, limits)
-		default:
-			s.Reserve(1, "text", limits) // a packed set keeps its order, even if it holds only integers
+	s, first := new(set.Set), true
+	adopt := func(encoded []byte) (err error) {
+		*s, err = set.FromZiplist(encoded, limits)
+		return err
+	}
+	err := eachElement(from, func(member string, _ persist.Element) error {
+		if first {
+			// A packed set keeps its order, even if it holds only integers.
+			_, isInt := number.ParseInt(member)
+			d.reset(from.Encoding != persist.Plain || !isInt && trustedCount(from) <= limits.Entries)
+			if first = false; d.room == 0 {
+				s.Reserve(trustedCount(from), member, limits)
+			}
 		}
-		if !s.Add(member, limits) {
-			return repeated(member)
+		if d.gather(member) {
+			return nil
 		}
-		return nil
+		err := d.pack(adopt)
+		if err == nil && !s.Add(member, limits) {
+			err = repeated(member)
+		}
+		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return s, d.pack(adopt)
 }
 
 func (d *Decoder) zset(from *persist.Record) (*zset.Set, error) {
@@ -186,8 +221,8 @@ func (d *Decoder) zset(from *persist.Record) (*zset.Set, error) {
 			return err
 		})
 	}
-	clear(d.pairs)
-	d.pairs, d.texts = slices.Grow(d.pairs[:0], trustedCount(from)), d.texts[:0]
+	d.reset(false)
+	d.pairs = slices.Grow(d.pairs, trustedCount(from))
 	err := eachElement(from, func(member string, e persist.Element) error {
 		d.pairs = append(d.pairs, zset.Pair{Member: d.keep(member), Score: e.Score})
 		return nil
@@ -200,13 +235,4 @@ func (d *Decoder) zset(from *persist.Record) (*zset.Set, error) {
 	}
 	*z, err = zset.Build(d.pairs, limits)
 	return z, corrupt(err)
-}
-
-// keep returns a copy of text that is valid until the next sorted set.
-func (d *Decoder) keep(text string) string {
-	if len(text) > cap(d.texts)-len(d.texts) {
-		d.texts = make([]byte, 0, max(len(text), minTextBlock, 2*min(cap(d.texts), maxTextBlock/2)))
-	}
-	d.texts = append(d.texts, text...)
-	return view.String(d.texts[len(d.texts)-len(text):])
 }

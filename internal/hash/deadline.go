@@ -194,11 +194,28 @@ func (h *Hash) RemoveDead(dst []string, now int64, limit int) []string {
 // Fields is [Hash.All] with deadlines.
 func (h *Hash) Fields() iter.Seq[Field] {
 	return func(yield func(Field) bool) {
+		// In a large hash each deadline is a miss in the processor's cache, so a run of them is asked for at once.
+		var names, values [16]string
+		n := 0
+		flush := func() bool {
+			if t := h.timed(); t != nil {
+				t.deadlines.Prefetch(names[:n], false, nil)
+			}
+			for i, name := range names[:n] {
+				if !yield(Field{name, values[i], h.Deadline(name)}) {
+					return false
+				}
+			}
+			n = 0
+			return true
+		}
 		for name, value := range h.All() {
-			if !yield(Field{name, value, h.Deadline(name)}) {
+			names[n], values[n] = name, value
+			if n++; n == len(names) && !flush() {
 				return
 			}
 		}
+		flush()
 	}
 }
 

@@ -142,6 +142,7 @@ type comparer struct {
 	now      int64
 	format   persist.Target
 	limits   keyspace.Limits
+	parser   persist.DumpParser
 	repacked []byte
 }
 
@@ -171,7 +172,7 @@ func (c *comparer) packedAlike(payload string, want *key) bool {
 	if !want.packed || payload == want.Text {
 		return want.packed
 	}
-	got, err := persist.ParseDump(view.Bytes(payload)) // the server may have compressed it
+	got, err := c.parser.Parse(view.Bytes(payload)) // the server may have compressed it
 	if err != nil {
 		return false
 	}
