@@ -67,9 +67,11 @@ func (e *engine) command(c vm.Call) (reply []byte, err error) {
 		return nil, err
 	}
 	if !spec.Flags.Has(dispatch.ReadOnly) { // the log, a rollback or a subscriber may keep a copy
+		var bytes int64
 		for _, arg := range e.args {
-			c.Made(len(arg))
+			bytes += int64(len(arg))
 		}
+		c.Made(int(min(bytes, math.MaxInt)))
 	}
 	refusal := e.refusal(spec)
 	if refusal == nil && spec.Flags.Has(dispatch.Write) && r.state != nil && !r.state.CompareAndSwap(killable, written) && r.state.Load() == killed {

@@ -180,12 +180,12 @@ func (e *jsonEncoder) text(s string) {
 	e.mark('"')
 }
 
-// arrayLength returns how many items a table has if it is written as an array.
-func (e *jsonEncoder) arrayLength(t *lua.LTable) (length int, isArray bool) {
+// arrayLength returns how many items a table with this first key has, if it is written as an array.
+func (e *jsonEncoder) arrayLength(t *lua.LTable, first lua.LValue) (length int, isArray bool) {
 	if meta, ok := t.Metatable.(*lua.LTable); ok && lua.LVAsBool(e.M.Contents(meta).RawGetString("__is_cjson_array")) {
 		return t.Len(), true
 	}
-	if first, _ := vm.Next(t, lua.LNil); first.Type() != lua.LTNumber {
+	if first.Type() != lua.LTNumber {
 		return 0, false
 	}
 	count, largest, indexed := survey(e.Call, t)
@@ -200,7 +200,8 @@ func (e *jsonEncoder) arrayLength(t *lua.LTable) (length int, isArray bool) {
 }
 
 func (e *jsonEncoder) table(t *lua.LTable, depth int) {
-	if length, isArray := e.arrayLength(t); isArray {
+	key, v := vm.Next(t, lua.LNil)
+	if length, isArray := e.arrayLength(t, key); isArray {
 		e.mark('[')
 		for i := range length {
 			if i > 0 {
@@ -212,10 +213,11 @@ func (e *jsonEncoder) table(t *lua.LTable, depth int) {
 		return
 	}
 	e.mark('{')
-	separator := ""
-	for key, v := vm.Next(t, lua.LNil); key != lua.LNil; key, v = vm.Next(t, key) {
-		e.write(separator)
-		switch separator = ","; key := key.(type) {
+	for opened := len(e.b); key != lua.LNil; key, v = vm.Next(t, key) {
+		if len(e.b) > opened {
+			e.mark(',')
+		}
+		switch key := key.(type) {
 		case lua.LString:
 			e.text(string(key))
 		case lua.LNumber:

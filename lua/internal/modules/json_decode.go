@@ -22,12 +22,14 @@ type jsonDecoder struct {
 	kind  byte
 	start int
 	token lua.LValue
+	text  string // of a string, which as a key needs no box
 	fault string // what is wrong with a bad one
 }
 
 const (
 	endToken = iota
 	badToken
+	stringToken
 	valueToken
 )
 
@@ -72,7 +74,7 @@ func (j *jsonModule) decode(c vm.Call) int {
 func (d *jsonDecoder) expected(what string) {
 	found := map[byte]string{
 		'{': "T_OBJ_BEGIN", '}': "T_OBJ_END", '[': "T_ARR_BEGIN", ']': "T_ARR_END", ':': "T_COLON", ',': "T_COMMA",
-		endToken: "T_END", badToken: d.fault,
+		endToken: "T_END", badToken: d.fault, stringToken: "T_STRING",
 	}[d.kind]
 	if d.kind == valueToken {
 		if found = "T_" + strings.ToUpper(d.token.Type().String()); d.token == d.null {
@@ -84,6 +86,8 @@ func (d *jsonDecoder) expected(what string) {
 
 func (d *jsonDecoder) value(depth int) lua.LValue {
 	switch {
+	case d.kind == stringToken:
+		return lua.LString(d.text)
 	case d.kind == valueToken:
 		return d.token
 	case d.kind != '{' && d.kind != '[':
@@ -104,15 +108,15 @@ func (d *jsonDecoder) value(depth int) lua.LValue {
 func (d *jsonDecoder) object(depth int) lua.LValue {
 	t := d.M.NewRecord(4)
 	d.sequence('}', "comma or object end", func() {
-		key, ok := d.token.(lua.LString)
-		if d.kind != valueToken || !ok {
+		key := d.text
+		if d.kind != stringToken {
 			d.expected("object key string")
 		}
 		if d.scan(); d.kind != ':' {
 			d.expected("colon")
 		}
 		d.scan()
-		t.RawSetString(string(key), d.value(depth))
+		t.RawSetString(key, d.value(depth))
 	})
 	return t
 }
@@ -190,10 +194,10 @@ func (d *jsonDecoder) scanString() {
 		case rest == "" || rest[0] == 0:
 			d.refuse("unexpected end of string")
 		case rest[0] == '"' && decoded == nil:
-			d.accept(lua.LString(text), 1)
+			d.kind, d.text, d.next = stringToken, text, d.next+1
 		case rest[0] == '"':
 			d.Made(len(decoded) + len(text))
-			d.accept(lua.LString(append(decoded, text...)), 1)
+			d.kind, d.text, d.next = stringToken, string(append(decoded, text...)), d.next+1
 		default:
 			r, length, fault := unescape(rest)
 			if fault == "" {

@@ -5,7 +5,7 @@ import "reflect"
 // What reflection cannot see. Each lies between the least and the most that gopher-lua may take.
 const (
 	boxBytes   = 32 // of a string's header, or of a number, which shares a block with others
-	leastSlots = 24 // of a map, which starts with 8 or with 64
+	leastSlots = 48 // of a map, which starts with 8 or with 64; fewer would let small tables hoard unseen
 )
 
 // scale adds up what a value keeps alive. It uses reflection, as gopher-lua's own view of a table or a
