@@ -96,9 +96,6 @@ func (c *conf) readFile(path string) error {
 	return c.read(path, f)
 }
 
-// A bare CR ends a line too, or a comment could hide the lines after it.
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func (c *conf) read(name string, r io.Reader) error {
 	text, err := io.ReadAll(io.LimitReader(r, maxConfBytes+1))
 	switch {
@@ -109,11 +106,13 @@ func (c *conf) read(name string, r io.Reader) error {
 	case len(text) > maxConfBytes:
 		return fmt.Errorf("%s is past the limit of %s for a redis.conf", name, formatBytes(maxConfBytes))
 	}
-	for i, line := range strings.Split(lineEnds.Replace(string(text)), "\n") {
-		// Joining files leaves byte order marks in the middle.
-		if err := c.readLine(strings.TrimLeft(line, "\ufeff \t\f\v")); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, i+1, err)
-		}
+	number := 0
+	err = eachLine(bytes.NewReader(text), func(line string) error {
+		number++
+		return c.readLine(line)
+	})
+	if err != nil {
+		return fmt.Errorf("%s:%d: %w", name, number, err)
 	}
 	return nil
 }
@@ -130,16 +129,19 @@ func (c *conf) readLine(line string) error {
 	if name == "" {
 		return errors.New("a line starts with the name of a setting, or with #")
 	}
-	values, err := splitLine(rest)
+	values, err := readWords(rest)
 	switch {
 	case rest != "" && rest[0] != ' ' && rest[0] != '\t', len(values) > 1 && values[0] == "=":
 		return fmt.Errorf("%.64s: only spaces go between a name and its value", name)
 	case err != nil:
-		return fmt.Errorf("%.64s: a quote is not closed, or is followed by more of its word", name)
+		return fmt.Errorf("%.64s: %w", name, err)
 	case len(values) > 1 && slices.Contains(values[1:], "#"):
 		return fmt.Errorf("%.64s: a comment needs a line of its own", name)
 	}
-	return c.set(name, values)
+	if err = c.set(name, values); err != nil && len(values) > 1 && strings.Contains(rest, " #") {
+		return fmt.Errorf("%w; a comment needs a line of its own", err)
+	}
+	return err
 }
 
 func (c *conf) set(name string, values []string) error {

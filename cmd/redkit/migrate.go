@@ -130,20 +130,14 @@ func (m *migration) endpoint(operand, url, passwordVariable string) (migrate.End
 }
 
 func (m *migration) tlsConfig() (config *tls.Config, err error) {
-	config = &tls.Config{MinVersion: tls.VersionTLS12}
-	if m.authorities != "" {
-		if config.RootCAs, err = readAuthorities("--cacert", m.authorities); err != nil {
-			return nil, err
-		}
-	}
+	config = newTLS()
 	if m.certificate+m.privateKey != "" {
-		pair, err := tls.LoadX509KeyPair(m.certificate, cmp.Or(m.privateKey, m.certificate))
-		if err != nil {
-			return nil, fmt.Errorf("--cert and --key: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
+		config, err = readIdentity("--cert and --key", m.certificate, cmp.Or(m.privateKey, m.certificate))
 	}
-	return config, nil
+	if err == nil && m.authorities != "" {
+		config.RootCAs, err = readAuthorities("--cacert", m.authorities)
+	}
+	return config, err
 }
 
 // pass returns the chosen records for one reading. Libraries belong to no database, so --db keeps them.

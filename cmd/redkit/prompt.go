@@ -128,7 +128,8 @@ func (p *prompt) label() string {
 
 func (p *prompt) runLine(ctx context.Context, line string) error {
 	if utf8.RuneCountInString(line) >= maxTypedLine {
-		return p.reply(ctx, errorReply(fmt.Sprintf("a typed line must be under %d characters: pipe this one in", maxTypedLine)))
+		_, err := p.refuse(ctx, fmt.Sprintf("a typed line must be under %d characters: pipe this one in", maxTypedLine))
+		return err
 	}
 	ctx, stop := p.interruptible(ctx)
 	defer stop()

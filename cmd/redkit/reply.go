@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -60,7 +59,13 @@ func writeRawReply(w *bufio.Writer, v resp.Value) {
 	}
 }
 
-// hasError also looks inside the reply of EXEC.
-func hasError(v resp.Value) bool {
-	return v.Kind == resp.Error || slices.ContainsFunc(v.Elems, hasError)
+// firstError returns the text of the first error in a reply, such as that of EXEC, or "".
+func firstError(v resp.Value) (text string) {
+	if v.Kind == resp.Error {
+		return v.Text
+	}
+	for i := 0; i < len(v.Elems) && text == ""; i++ {
+		text = firstError(v.Elems[i])
+	}
+	return text
 }

@@ -128,119 +128,73 @@ func (s *shell) copy(ctx context.Context, from *source) error {
 	return s.db.LoadFileWith(ctx, from.Files[0].Path, redkit.LoadOptions{SkipUnsupported: from.Skip})
 }
 
-// runScript runs the lines of piped input.
-func (s *shell) runScript(ctx context.Context, c *console) (err error) {
-	s.out = bufio.NewWriter(c.out)
-	defer func() { err = cmp.Or(s.out.Flush(), err) }()
-	in := newInput(ctx, c.in, func(text string) string { return text })
-	in.beforeWait = s.out.Flush // whoever is at the other end may be waiting for a reply
-	lines := bufio.NewReader(in)
-
-	var failures, firstFailure int64
-	for number, more := int64(1), true; more; number++ {
-		line, err := lines.ReadString('\n')
-		if more = err == nil; !more && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if number == 1 {
-			if strings.HasPrefix(line, "\xff\xfe") || strings.HasPrefix(line, "\xfe\xff") {
-				return errors.New("the input is UTF-16: save it as UTF-8")
-			}
-			line = strings.TrimPrefix(line, "\ufeff")
-		}
-		failed, err := s.execute(ctx, line)
-		if errors.Is(err, errQuit) {
-			break
-		}
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return err
-		}
-		if failed {
-			failures++
-			firstFailure = cmp.Or(firstFailure, number)
-		}
-	}
-	switch {
-	case s.session.InMulti():
-		return errors.New("the input ends inside MULTI, so the queued commands have not run")
-	case failures > 0:
-		return fmt.Errorf("%s failed, the first on line %d", plural(failures, "command"), firstFailure)
-	}
-	return nil
-}
-
 var errQuit = errors.New("quit")
 
-// execute runs one line and writes its reply. The error is errQuit, or one that ends the shell.
-func (s *shell) execute(ctx context.Context, line string) (failed bool, err error) {
+// execute runs one line and writes its reply, and returns the first error in that. Err is errQuit, or one that ends the shell.
+func (s *shell) execute(ctx context.Context, line string) (failure string, err error) {
 	if line = strings.TrimLeft(line, " \t"); strings.HasPrefix(line, "#") {
-		return false, nil
+		return "", nil
 	}
-	args, err := splitLine(line)
+	args, err := readWords(line)
 	if err != nil {
-		return true, s.reply(ctx, errorReply("a quote is not closed, or is not followed by a space"))
+		return s.refuse(ctx, err.Error())
 	}
 	if len(args) == 0 {
-		return false, nil
+		return "", nil
 	}
 	switch strings.ToLower(args[0]) {
 	case "quit", "exit":
-		return false, errQuit
+		return "", errQuit
 	case "help", "?":
 		text, ok := explain(args[1:])
 		if !ok {
-			return true, s.reply(ctx, errorReply("there is no help on that: try HELP alone"))
+			return s.refuse(ctx, "there is no help on that: try HELP alone")
 		}
 		_, err = s.out.WriteString(text)
-		return false, err
+		return "", err
 	case "layout":
 		return s.drawLayout(ctx, args[1:])
 	}
 	if mayBlock(args) {
 		if err = s.out.Flush(); err != nil {
-			return false, err
+			return "", err
 		}
 	}
 	reply, err := s.session.Do(ctx, args...)
 	if errors.Is(err, context.Canceled) {
-		return true, nil
+		return "", nil
 	}
-	return hasError(reply), s.reply(ctx, reply)
+	return firstError(reply), s.reply(ctx, reply)
 }
 
 // drawLayout shows how a key is stored and, given a member, the search for it.
-func (s *shell) drawLayout(ctx context.Context, args []string) (failed bool, err error) {
+func (s *shell) drawLayout(ctx context.Context, args []string) (failure string, err error) {
 	switch {
 	case len(args) < 1 || len(args) > 2:
-		return true, s.reply(ctx, errorReply("wrong number of arguments for 'layout' command"))
+		return s.refuse(ctx, "wrong number of arguments for 'layout' command")
 	case s.session.InMulti():
-		return true, s.reply(ctx, errorReply("LAYOUT cannot be queued in MULTI"))
+		return s.refuse(ctx, "LAYOUT cannot be queued in MULTI")
 	}
 	db, err := s.db.Select(s.session.Database())
 	if err != nil {
-		return true, err
+		return "", err
 	}
 	key, ok, err := db.LayoutWith(args[0], layout.Options{Search: len(args) == 2, Member: args[len(args)-1]})
 	if err != nil {
-		return true, err
+		return "", err
 	}
 	if !ok {
-		return false, s.reply(ctx, resp.Value{Kind: resp.Null})
+		return "", s.reply(ctx, resp.Value{Kind: resp.Null})
 	}
 	_, err = fmt.Fprint(s.out, key)
-	return false, err
+	return "", err
 }
 
-func splitLine(line string) ([]string, error) {
-	words, err := resp.Split([]byte(line))
-	args := make([]string, len(words))
-	for i, word := range words {
-		args[i] = string(word)
-	}
-	return args, err
+// refuse replies with an error of the shell's own.
+func (s *shell) refuse(ctx context.Context, why string) (failure string, err error) {
+	failure = "ERR " + why
+	return failure, s.reply(ctx, resp.Value{Kind: resp.Error, Text: failure})
 }
-
-func errorReply(text string) resp.Value { return resp.Value{Kind: resp.Error, Text: "ERR " + text} }
 
 func (s *shell) reply(ctx context.Context, v resp.Value) error {
 	if s.raw {

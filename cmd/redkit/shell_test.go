@@ -224,3 +224,17 @@ func TestHistoryIsPrivateAndBounded(t *testing.T) {
 	h.Add("ping")
 	assert.Equal(t, 1, h.Len())
 }
+
+func TestShellTakesLinesAsPeopleSaveThem(t *testing.T) {
+	assert.Equal(t, "1\n2\n3\n", succeed(t, "# old Mac\rRPUSH l a\rRPUSH l b\r\n\ufeffRPUSH l c\r", "shell", "--raw"))
+	assert.Equal(t, "3\n“c”\nl’eau\n0\n", succeed(t, "RPUSH l \"a\u00a0b\" '“c”' l’eau\nLRANGE l 1 -1\nLPOS l 'a\u00a0b'", "shell", "--raw"))
+	for line, cause := range map[string]string{
+		"RPUSH l a\u00a0b": "ERR there is a no-break or other special space (U+00A0)",
+		"RPUSH l “a b”":    "ERR there is a curly quote (U+201C)",
+		"INCRBY n 1,000":   "ERR value is not an integer",
+	} {
+		got := invoke(t, "PING\r\n"+line+"\rEXISTS l n", "shell", "--raw")
+		got.assertFailure(t, exitFailure, "the first on line 2: "+cause)
+		assert.True(t, strings.HasSuffix(got.out, "\n0\n"), got.out)
+	}
+}

@@ -157,7 +157,7 @@ func (d *Decoder) hash(from *persist.Record) (*hash.Hash, error) {
 	d.reset(trustedCount(from) <= limits.Entries)
 	err := eachElement(from, func(field string, e persist.Element) error {
 		if e.ExpireAt != 0 {
-			d.pairs = append(d.pairs, zset.Pair{Member: d.keep(field), Score: float64(e.ExpireAt)})
+			d.pairs = append(d.pairs, zset.Pair{Member: d.texts.Keep(field), Score: float64(e.ExpireAt)})
 		}
 		value := view.String(e.Value)
 		if d.gather(field, value) {
@@ -224,7 +224,7 @@ func (d *Decoder) zset(from *persist.Record) (*zset.Set, error) {
 	d.reset(false)
 	d.pairs = slices.Grow(d.pairs, trustedCount(from))
 	err := eachElement(from, func(member string, e persist.Element) error {
-		d.pairs = append(d.pairs, zset.Pair{Member: d.keep(member), Score: e.Score})
+		d.pairs = append(d.pairs, zset.Pair{Member: d.texts.Keep(member), Score: e.Score})
 		return nil
 	})
 	if err != nil {

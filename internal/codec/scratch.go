@@ -6,13 +6,8 @@ import (
 	"github.com/redkit/redkit/zset"
 )
 
-const (
-	minTextBlock = 256
-	maxTextBlock = 1 << 20
-
-	// maxGathered is the size past which entries no longer wait for a ziplist, with one byte more for each.
-	maxGathered = 8 << 10
-)
+// maxGathered is the size past which entries no longer wait for a ziplist, with one byte more for each.
+const maxGathered = 8 << 10
 
 // scratch holds the elements of a value until it is built in one step. Adding them
 // one by one would search a ziplist, and allocate it anew, for each.
@@ -20,25 +15,17 @@ type scratch struct {
 	pairs   []zset.Pair // a sorted set's members, or a hash's deadlines
 	entries []string    // the first of a hash or a set
 	room    int         // for more entries
-	texts   []byte      // the bytes of both
+	texts   view.Arena  // the bytes of both
 }
 
 // reset starts a value, and says whether to gather its entries.
 func (s *scratch) reset(gather bool) {
 	clear(s.pairs)
-	s.pairs, s.entries, s.texts, s.room = s.pairs[:0], s.entries[:0], s.texts[:0], 0
+	s.texts.Reset()
+	s.pairs, s.entries, s.room = s.pairs[:0], s.entries[:0], 0
 	if gather {
 		s.room = maxGathered
 	}
-}
-
-// keep returns a copy of text that is valid until the next reset.
-func (s *scratch) keep(text string) string {
-	if len(text) > cap(s.texts)-len(s.texts) {
-		s.texts = make([]byte, 0, max(len(text), minTextBlock, 2*min(cap(s.texts), maxTextBlock/2)))
-	}
-	s.texts = append(s.texts, text...)
-	return view.String(s.texts[len(s.texts)-len(text):])
 }
 
 // gather keeps an element's entries, unless they or any before them have found no room.
@@ -50,7 +37,7 @@ func (s *scratch) gather(entries ...string) bool {
 		return false
 	}
 	for _, entry := range entries {
-		s.entries = append(s.entries, s.keep(entry))
+		s.entries = append(s.entries, s.texts.Keep(entry))
 	}
 	return true
 }

@@ -22,13 +22,8 @@ const (
 type parcel struct {
 	database int
 	records  []keyspace.Record
-	bytes    []byte
+	bytes    view.Arena
 	size     int // those bytes, and the memory of the values
-}
-
-func (p *parcel) keep(text string) string {
-	p.bytes = append(p.bytes, text...)
-	return view.String(p.bytes[len(p.bytes)-len(text):])
 }
 
 // conveyor carries records from the goroutine that parses them to workers that stage them.
@@ -59,7 +54,8 @@ func (c *conveyor) work() {
 		if err := c.stage.Add(p.database, p.records); err != nil {
 			c.failure.CompareAndSwap(nil, new(err))
 		}
-		p.records, p.bytes, p.size = p.records[:0], p.bytes[:0], 0
+		p.records, p.size = p.records[:0], 0
+		p.bytes.Reset()
 		c.empty <- p
 	}
 }
@@ -82,7 +78,7 @@ func (c *conveyor) add(database int, r *keyspace.Record) error {
 	p := c.open
 	p.records, p.size = append(p.records, *r), p.size+size
 	kept := &p.records[len(p.records)-1]
-	kept.Key, kept.Text = p.keep(r.Key), p.keep(r.Text)
+	kept.Key, kept.Text = p.bytes.Keep(r.Key), p.bytes.Keep(r.Text)
 	return nil
 }
 

@@ -20,8 +20,6 @@ const (
 	batchKeys  = 1000
 	batchBytes = 256 << 10 // well under the least that a server can be set to take in one command
 	hugeBatch  = 16 << 20  // the source waits for one of this size, so that few are in memory
-
-	textBlock = 32 << 10
 )
 
 // Source passes each record of a snapshot to visit. Every call gives the same ones.
@@ -41,20 +39,11 @@ type batch struct {
 	database int
 	keys     []key
 	size     int
-	texts    []byte
-}
-
-// own returns a copy of text. Many share an allocation.
-func (b *batch) own(text string) string {
-	if len(text) > cap(b.texts)-len(b.texts) {
-		b.texts = make([]byte, 0, max(len(text), textBlock))
-	}
-	b.texts = append(b.texts, text...)
-	return view.String(b.texts[len(b.texts)-len(text):])
+	texts    view.Arena
 }
 
 func (b *batch) add(k *key) {
-	k.Key, k.Text = b.own(k.Key), b.own(k.Text)
+	k.Key, k.Text = b.texts.Keep(k.Key), b.texts.Keep(k.Text)
 	b.keys, b.size = append(b.keys, *k), b.size+sizeOf(k)
 }
 
