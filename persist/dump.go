@@ -116,9 +116,20 @@ func (r *Reader) readDump(body []byte) {
 // value must encode one value, with no call of [Encoder.Key] before it.
 // A payload always has a checksum. After an error, dst is returned as it was.
 func AppendDump(dst []byte, options WriterOptions, value func(*Encoder)) ([]byte, error) {
-	e := Encoder{buf: dst, options: options, state: wantValue, nameless: true}
-	value(&e)
-	return e.endPayload(dst)
+	return new(DumpWriter).Append(dst, options, value)
+}
+
+// DumpWriter makes payloads one after the other, with the same working memory. The zero value is ready to use.
+type DumpWriter struct{ encoder Encoder }
+
+// Append is [AppendDump].
+func (w *DumpWriter) Append(dst []byte, options WriterOptions, value func(*Encoder)) ([]byte, error) {
+	e := &w.encoder
+	*e = Encoder{buf: dst, options: options, state: wantValue, nameless: true, packed: e.packed, node: e.node}
+	value(e)
+	payload, err := e.endPayload(dst)
+	e.buf = nil // it is the caller's
+	return payload, err
 }
 
 func (e *Encoder) endPayload(dst []byte) ([]byte, error) {

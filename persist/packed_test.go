@@ -2,6 +2,8 @@ package persist
 
 import (
 	"bytes"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -48,5 +50,28 @@ func TestAppendPacked(t *testing.T) {
 		}
 		_, ok = rec.AppendPacked(nil, c.target)
 		assert.False(t, ok, "%s is no longer whole", name)
+	}
+}
+
+// A server echoes a listpack as it has got it, so reading one back cannot show a fault in the conversion.
+func TestPackingKeepsEveryEntry(t *testing.T) {
+	entries := []string{"-0", "007", "9223372036854775808"}
+	for bit := range 64 {
+		for _, n := range []int64{1<<bit - 1, 1 << bit, -1 << bit, -1<<bit - 1} {
+			entries = append(entries, strconv.FormatInt(n, 10))
+		}
+	}
+	for _, size := range []int{0, 63, 64, 125, 126, 127, 253, 254, 4095, 4096} {
+		want := append(slices.Clip(entries), strings.Repeat("x", size), "last")
+		var parser DumpParser
+		rec, err := parser.Parse(payloadOf(codeListZiplist, str(ziplistOf(want...))))
+		require.NoError(t, err)
+		payload, ok := rec.AppendPacked(nil, Redis70)
+		require.True(t, ok)
+		rec, err = parser.Parse(payload)
+		require.NoError(t, err)
+		got, err := contents(rec)
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
 	}
 }

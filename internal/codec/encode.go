@@ -33,19 +33,25 @@ func Dump(r *keyspace.Record) (payload string, err error) { return DumpFor(persi
 
 // DumpFor is [Dump] in the format of a chosen server.
 func DumpFor(target persist.Target, r *keyspace.Record) (payload string, err error) {
-	draft := drafts.Get().(*[draftSize]byte) //nolint:forcetypeassert // it holds nothing else
-	defer drafts.Put(draft)
-	b, err := persist.AppendDump(draft[:0], persist.WriterOptions{Target: target}, func(e *persist.Encoder) { encodeValue(e, r) })
-	if cap(b) == draftSize {
-		return string(b), err
+	d := drafts.Get().(*draft) //nolint:forcetypeassert // it holds nothing else
+	b, err := d.Append(d.bytes[:0], persist.WriterOptions{Target: target}, func(e *persist.Encoder) { encodeValue(e, r) })
+	defer drafts.Put(d)
+	if cap(b) > draftSize {
+		d.DumpWriter = persist.DumpWriter{} // which has grown too
+		return view.String(b), err
 	}
-	return view.String(b), err
+	return string(b), err
 }
 
 // A payload that fits a draft is copied out once, and so skips the steps by which a buffer grows.
 const draftSize = 32 << 10
 
-var drafts = sync.Pool{New: func() any { return new([draftSize]byte) }}
+type draft struct {
+	persist.DumpWriter
+	bytes [draftSize]byte
+}
+
+var drafts = sync.Pool{New: func() any { return new(draft) }}
 
 // DumpPortable is [Dump] in the version that every server reads. That leaves
 // out the deadlines of a hash's fields, so it returns the fields that have one.
