@@ -85,8 +85,10 @@ func TestSentinelsFailOver(t *testing.T) {
 	old.Must("SET", "before", "1")
 	require.Equal(t, int64(2), old.Must("WAIT", "2", "0").Int)
 	sentinels := realserver.Redis88.StartSentinels(t, 3, old.addr, 2)
-	for _, addr := range sentinels.Addrs { // or they take up to 18 seconds to correct a node
-		connect(t, addr).Must("SENTINEL", "DEBUG", "INFO-PERIOD", "200", "PUBLISH-PERIOD", "200")
+	// Otherwise they take up to 18 seconds to correct a node. And with a second between pings and between
+	// reconnections, they may find the new primary down, as its promotion closes their connections.
+	for _, addr := range sentinels.Addrs {
+		connect(t, addr).Must("SENTINEL", "DEBUG", "INFO-PERIOD", "200", "PUBLISH-PERIOD", "200", "PING-PERIOD", "300")
 	}
 	db, f := follow(t, replication.Options{Sentinel: replication.Sentinel{Name: sentinels.Name, Addrs: sentinels.Addrs}})
 	catchUp(t, f)
