@@ -146,13 +146,13 @@ func (d *Decoder) list(from *persist.Record) (*quicklist.List, error) {
 
 func (d *Decoder) hash(from *persist.Record) (*hash.Hash, error) {
 	h, limits := new(hash.Hash), d.Limits.Hash
-	adopt := func(encoded []byte) (err error) {
-		*h, err = hash.FromZiplist(encoded, limits)
-		return err
-	}
 	if from.Encoding == persist.Ziplist {
-		return h, eachZiplist(from, adopt)
+		return h, eachZiplist(from, func(encoded []byte) (err error) {
+			*h, err = hash.FromZiplist(encoded, limits)
+			return err
+		})
 	}
+	fill := func(entries []string) error { return h.Fill(entries, limits) }
 	h.Reserve(trustedCount(from), limits)
 	d.reset(trustedCount(from) <= limits.Entries)
 	err := eachElement(from, func(field string, e persist.Element) error {
@@ -163,14 +163,14 @@ func (d *Decoder) hash(from *persist.Record) (*hash.Hash, error) {
 		if d.gather(field, value) {
 			return nil
 		}
-		err := d.pack(adopt)
+		err := d.pack(fill)
 		if err == nil && !h.Set(field, value, limits) {
 			err = repeated(field)
 		}
 		return err
 	})
 	if err == nil {
-		err = d.pack(adopt)
+		err = d.pack(fill)
 	}
 	if err != nil {
 		return nil, err
@@ -185,10 +185,7 @@ func (d *Decoder) set(from *persist.Record) (*set.Set, error) {
 		return &s, corrupt(err)
 	}
 	s, first := new(set.Set), true
-	adopt := func(encoded []byte) (err error) {
-		*s, err = set.FromZiplist(encoded, limits)
-		return err
-	}
+	fill := func(members []string) error { return s.Fill(members, limits) }
 	err := eachElement(from, func(member string, _ persist.Element) error {
 		if first {
 			// A packed set keeps its order, even if it holds only integers.
@@ -201,7 +198,7 @@ func (d *Decoder) set(from *persist.Record) (*set.Set, error) {
 		if d.gather(member) {
 			return nil
 		}
-		err := d.pack(adopt)
+		err := d.pack(fill)
 		if err == nil && !s.Add(member, limits) {
 			err = repeated(member)
 		}
@@ -210,7 +207,7 @@ func (d *Decoder) set(from *persist.Record) (*set.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, d.pack(adopt)
+	return s, d.pack(fill)
 }
 
 func (d *Decoder) zset(from *persist.Record) (*zset.Set, error) {

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"github.com/redkit/redkit/internal/view"
-	"github.com/redkit/redkit/ziplist"
 	"github.com/redkit/redkit/zset"
 )
 
@@ -42,14 +41,13 @@ func (s *scratch) gather(entries ...string) bool {
 	return true
 }
 
-// pack passes on the gathered entries as a ziplist, if there are any. An error from adopt means that they are damaged.
-func (s *scratch) pack(adopt func(encoded []byte) error) error {
+// pack passes on the gathered entries, if there are any. An error from fill means that they are damaged.
+func (s *scratch) pack(fill func(entries []string) error) error {
 	if len(s.entries) == 0 {
 		return nil
 	}
-	var list ziplist.List
-	list.PushBack(s.entries...)
+	err := fill(s.entries)
 	clear(s.entries)
 	s.entries = s.entries[:0]
-	return corrupt(adopt(list.Bytes()))
+	return corrupt(err)
 }

@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,7 +23,7 @@ func TestOnlyALiveKeyNeedsItsDatabase(t *testing.T) {
 				assert.Equal(t, []string{"$1 1", ":1"}, eitherMode(mode).replies(t, fsys, "GET k", "DBSIZE"), logged)
 			}
 			for path, contents := range fsys.Files() {
-				assert.False(t, strings.Contains(contents, "$2\r\n20\r\n"), "%s still names the database", path)
+				assert.NotContains(t, contents, "$2\r\n20\r\n", path)
 			}
 		}
 

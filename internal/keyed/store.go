@@ -302,11 +302,16 @@ func (s *Store[S]) checkElements() (longest int, err error) {
 		keys, longest = append(keys, key), max(longest, len(key), len(value))
 		return true
 	})
+	return longest, checkDistinct(keys)
+}
+
+// checkDistinct sorts keys.
+func checkDistinct(keys []string) error {
 	slices.Sort(keys)
 	for i := 1; i < len(keys); i++ {
 		if keys[i] == keys[i-1] {
-			return 0, fmt.Errorf("%w: %.64q", ErrDuplicate, keys[i])
+			return fmt.Errorf("%w: %.64q", ErrDuplicate, keys[i])
 		}
 	}
-	return longest, nil
+	return nil
 }
