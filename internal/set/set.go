@@ -59,15 +59,6 @@ func FromIntset(encoded []byte, limits Limits) (Set, error) {
 	return s, nil
 }
 
-// FromZiplist returns a set holding a copy of an encoded ziplist, converted if it
-// is over the limits. It is safe on any input: the error wraps [ziplist.ErrCorrupt]
-// or [keyed.ErrDuplicate]. O(n log n).
-func FromZiplist(encoded []byte, limits Limits) (Set, error) {
-	var s Set
-	err := s.store.Adopt(encoded, limits.ziplist())
-	return s, err
-}
-
 func (s *Set) isIntset() bool { return s.store.IsZero() }
 
 // Len returns the number of members. O(1).

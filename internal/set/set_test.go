@@ -112,8 +112,8 @@ func TestAdoption(t *testing.T) {
 		limits := Limits{IntsetEntries: limit, Entries: limit, Value: 64}
 		fromInts, err := FromIntset(intset.New(1, 2).Bytes(), limits)
 		require.NoError(t, err)
-		fromList, err := FromZiplist(list.Bytes(), limits)
-		require.NoError(t, err)
+		var fromList Set
+		require.NoError(t, fromList.Fill([]string{"1", "2"}, limits))
 		for _, s := range []Set{fromInts, fromList} {
 			assert.Equal(t, limit == 1, s.Encoding() == "hashtable")
 			assert.Equal(t, []string{"1", "2"}, slices.Sorted(s.All()))
@@ -122,9 +122,7 @@ func TestAdoption(t *testing.T) {
 	_, err := FromIntset(list.Bytes(), DefaultLimits())
 	require.ErrorIs(t, err, intset.ErrCorrupt)
 
-	// The member 7 twice: as an integer, and as text.
-	_, err = FromZiplist([]byte{16, 0, 0, 0, 12, 0, 0, 0, 2, 0, 0, 0xf8, 2, 1, '7', 0xff}, DefaultLimits())
-	require.ErrorIs(t, err, keyed.ErrDuplicate)
+	require.ErrorIs(t, new(Set).Fill([]string{"7", "7"}, DefaultLimits()), keyed.ErrDuplicate)
 }
 
 func TestRandomChoicesAreFair(t *testing.T) {
