@@ -57,7 +57,11 @@ func TestKillingTheProcessLosesNothing(t *testing.T) {
 	options.Dir = t.TempDir()
 	rng := rand.New(rand.NewPCG(9, 0))
 	var acknowledged [victimWriters]int64
-	for round := range 200 {
+	rounds := 200
+	if testing.Short() {
+		rounds = 12
+	}
+	for round := range rounds {
 		victim := exec.CommandContext(t.Context(), must(os.Executable()), "-test.run=^"+t.Name()+"$")
 		victim.Env = append(os.Environ(), victimDir+"="+options.Dir, victimFsync+"="+strconv.Itoa(round%3))
 		victim.Stderr = os.Stderr

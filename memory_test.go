@@ -48,8 +48,12 @@ var growers = map[string]func(db *redkit.DB, key, element string) error{
 
 func TestLiveHeapStaysNearTheCapForEveryType(t *testing.T) {
 	const limit = 2 << 20
+	sizes := []int{1, 20, 700}
+	if testing.Short() {
+		sizes = []int{20}
+	}
 	for name, grow := range growers {
-		for _, each := range []int{1, 20, 700} {
+		for _, each := range sizes {
 			t.Run(fmt.Sprint(name, "/", each), func(t *testing.T) {
 				var db *redkit.DB
 				live := heaptest.Growth(func() {

@@ -209,6 +209,14 @@ func eachPolicy(t *testing.T, test func(*testing.T, aof.Fsync)) {
 	}
 }
 
+// stride is how far an exhaustive test moves at a time. With -short it takes a sample.
+func stride() int {
+	if testing.Short() {
+		return 7
+	}
+	return 1
+}
+
 func eitherMode(i int) setup { return setup{Config: Config{SnapshotsOnly: i%2 == 0}} }
 
 func TestACrashAtEveryStepKeepsWhatWasAcknowledged(t *testing.T) {
@@ -226,7 +234,8 @@ func TestACrashAtEveryStepKeepsWhatWasAcknowledged(t *testing.T) {
 		require.Zero(t, l.failed)
 		require.Equal(t, 20, l.writes, "some were to be made during saves")
 		require.Greater(t, len(crashes), 400)
-		for i, c := range crashes {
+		for i := 0; i < len(crashes); i += stride() {
+			c := crashes[i]
 			// Now and then, the power also fails at every step of the recovery.
 			var nested []crash
 			if i%23 == 0 {
@@ -249,7 +258,7 @@ func TestACrashAtEveryStepKeepsWhatWasAcknowledged(t *testing.T) {
 func TestAFailureAtEveryStepAcknowledgesNothingThatIsLost(t *testing.T) {
 	eachPolicy(t, func(t *testing.T, policy aof.Fsync) {
 		rng, noticed := rand.New(rand.NewPCG(2, uint64(policy))), 0
-		for at := int64(1); ; at++ {
+		for at := int64(1); ; at += int64(stride()) {
 			var steps atomic.Int64
 			var crashes []crash
 			var mu sync.Mutex
@@ -266,7 +275,7 @@ func TestAFailureAtEveryStepAcknowledgesNothingThatIsLost(t *testing.T) {
 				return nil
 			})
 			if l.run(); steps.Load() < at {
-				require.Greater(t, noticed, 100)
+				require.Greater(t, noticed, 100/stride())
 				return
 			}
 			noticed += min(1, l.failed)

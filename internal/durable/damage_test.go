@@ -79,7 +79,7 @@ func TestEveryChangedByteIsNoticed(t *testing.T) {
 	killed, closed, ends := shortLog(t)
 	for _, fsys := range []*disktest.FS{killed, closed} {
 		for path, text := range fsys.Files() {
-			for at := range len(text) {
+			for at := 0; at < len(text); at += stride() {
 				for _, c := range []byte{text[at] ^ 1, text[at] ^ 0x20, '\n', '#', '*', 0} {
 					// Only in the last batch can a zero be a write that was lost.
 					last := path == firstIncr && (at >= ends[1] || fsys == killed && at >= ends[0])

@@ -31,7 +31,7 @@ func powerCut(fsys *disktest.FS) *disktest.FS { return fsys.PowerCut(rand.New(ra
 // The clock also steps back, which revives keys that were dead at a base's instant.
 func TestRandomHistoriesReplayToTheSameDigest(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(24) {
+	for seed := range uint64(24 / stride()) {
 		rng, fsys := rand.New(rand.NewPCG(seed, 5)), new(disktest.FS)
 		s := setup{millis: clockAt(startMillis), Config: Config{Writer: persist.WriterOptions{NoCompression: seed%3 == 0, NoChecksum: seed%5 == 0}}}
 		if seed%4 == 0 {

@@ -33,14 +33,18 @@ func NewSearch(seeds, length int) *Search {
 func (s *Search) Whole() bool { return s.families == "" }
 
 // Run checks a property on each history. The first that fails is shrunk and
-// printed. A property must start from nothing, as it is called many times.
+// printed. A property must start from nothing, as it is called many times. With -short there is one history.
 func (s *Search) Run(t *testing.T, options history.Options, property func([]history.Command) error) {
 	t.Helper()
 	options.Length = s.length
 	if !s.Whole() {
 		options.Families = strings.Split(s.families, ",")
 	}
-	for i := range s.seeds {
+	seeds := s.seeds
+	if testing.Short() {
+		seeds = 1
+	}
+	for i := range seeds {
 		options.Seed = s.seed + uint64(i)
 		commands, err := history.New(options)
 		if err != nil {
