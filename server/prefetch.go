@@ -1,6 +1,7 @@
 package server
 
 import (
+	"github.com/redkit/redkit/internal/dispatch"
 	"github.com/redkit/redkit/internal/keyspace"
 	"github.com/redkit/redkit/internal/number"
 )
@@ -54,10 +55,14 @@ func (b *batch) prefetch(h keyspace.Handle) {
 }
 
 func (r *request) key() (key string, ok bool) {
-	if r.spec == nil || r.spec.Keys.First == 0 {
-		return "", false
+	switch {
+	case r.spec == nil:
+	case r.spec.Keys.First > 0:
+		return r.args[r.spec.Keys.First], true
+	case r.spec.Flags.Has(dispatch.Scripted) && len(r.args) > 3: // after the script and the number of keys
+		return r.args[3], true
 	}
-	return r.args[r.spec.Keys.First], true
+	return "", false
 }
 
 func (b *batch) prefetchElements(h keyspace.Handle, key string, run []request) {
