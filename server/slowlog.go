@@ -19,7 +19,7 @@ func slowlogCommands() []spec {
 	return []spec{{Name: "slowlog", Arity: -2, Subcommands: []spec{
 		{Name: "get", Arity: -2, Flags: admin, Run: on((*conn).getSlowlog)},
 		{Name: "len", Arity: 2, Flags: admin, Run: on(func(c *conn, r *call) error {
-			return r.ReplyInt(len(c.server.slowlog.newest(math.MaxInt)), nil)
+			return r.ReplyInt(c.server.slowlog.len(), nil)
 		})},
 		{Name: "reset", Arity: 2, Flags: admin, Run: on(func(c *conn, r *call) error {
 			c.server.slowlog.trim(0)
@@ -50,6 +50,12 @@ func (l *slowlog) trim(keep int) {
 	excess := max(0, len(l.entries)-keep)
 	clear(l.entries[:excess])
 	l.entries = l.entries[excess:]
+}
+
+func (l *slowlog) len() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.entries)
 }
 
 func (l *slowlog) newest(n int) []*slowEntry {
