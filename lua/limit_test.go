@@ -98,6 +98,8 @@ func TestCancellingUndoesAScript(t *testing.T) {
 	cancel()
 	require.ErrorIs(t, wait(), context.Canceled)
 
+	runtime.GC() // which must not bring the first poll forward
+	runtime.GC()
 	err := db.Update(t.Context(), func(tx *redkit.Tx) error {
 		require.NoError(t, tx.Set("earlier", "1"))
 		_, _ = lua.Eval(ctx, tx, writeAndSpin, nil) // ignoring the error must not commit half a script

@@ -118,17 +118,16 @@ func (m *Machine) Work(steps int) error {
 	return m.stopped
 }
 
-// goesOn polls. Once that has failed, the count of steps stays high, so that every later step fails too.
+// goesOn polls if that is due, and checks the heap. Once either has failed, the count of steps stays high, so that every later step fails too.
 func (m *Machine) goesOn() bool {
-	if m.stopped == nil {
-		m.stopped = m.Poll()
+	if m.stopped == nil && m.steps >= stepsPerPoll {
+		m.stopped, m.steps = m.Poll(), 0
 	}
 	if m.stopped == nil {
 		m.stopped = m.checkHeap()
 	}
-	m.steps = stepsPerPoll
-	if m.stopped == nil {
-		m.steps = 0
+	if m.stopped != nil {
+		m.steps = stepsPerPoll
 	}
 	return m.stopped == nil
 }
